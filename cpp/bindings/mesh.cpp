@@ -1,0 +1,18 @@
+#include "bindings/bindings.hpp"
+#include "mesh/search.hpp"
+
+namespace casehard {
+
+void bind_mesh(py::module_& module) {
+  py::class_<Segments>(module, "Segments", py::module_local())
+      .def(py::init<Table<double>, Table<double>>())
+      .def("nearest", &Segments::nearest, WithoutGil())
+      .def("exits", &Segments::exits, WithoutGil());
+  py::class_<Locator>(module, "Locator", py::module_local())
+      .def(py::init<Table<double>, Table<int>>())
+      .def("locate", &Locator::locate, WithoutGil());
+  module.def("keep_apart", &keep_apart, WithoutGil());
+  module.def("graded_sizes", &graded_sizes, WithoutGil());
+}
+
+}  // namespace casehard

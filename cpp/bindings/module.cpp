@@ -1,0 +1,11 @@
+#include "bindings/bindings.hpp"
+
+// CMake builds this once for each instruction set, under that set's name.
+PYBIND11_MODULE(CASEHARD_MODULE, module) {
+  module.attr("compiler") = CASEHARD_COMPILER;
+  module.attr("eigen_version") =
+      pybind11::make_tuple(EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION);
+  module.attr("vector_instructions") = Eigen::SimdInstructionSetsInUse();
+  casehard::bind_mesh(module);
+  casehard::bind_diffusion(module);
+}

@@ -1,0 +1,1 @@
+"""Errors, threads, atomic writes and the choice of compiled module."""

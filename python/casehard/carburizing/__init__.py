@@ -1,0 +1,1 @@
+"""Carbon diffusion. Units: mm, °C, hours and weight percent."""

@@ -1,0 +1,77 @@
+"""A steel's analysis, and the built-in grades."""
+
+import re
+from dataclasses import KW_ONLY, dataclass, field
+
+from casehard._support.errors import number, unknown
+from casehard._support.immutable import Immutable
+
+# The formulas are for low-alloy steel.
+_MOST = {
+    "C": 1.2, "Si": 1.0, "Mn": 2.0, "Cr": 2.2, "Ni": 4.5, "Mo": 1.0,
+    "Cu": 1.0, "Al": 0.5, "V": 0.5, "Ti": 0.5, "P": 0.2, "S": 0.4,
+}  # fmt: skip
+ELEMENTS = tuple(_MOST)
+
+# The middle of each range. 20Cr2Ni4A is the heat of the two carburizing papers.
+_GRADES = {
+    "20Cr2Ni4A": {"C": 0.20, "Si": 0.23, "Mn": 0.34, "Cr": 1.17, "Ni": 3.41, "Cu": 0.077},
+    "8620": {"C": 0.205, "Mn": 0.80, "Cr": 0.50, "Ni": 0.55, "Mo": 0.20},
+    "4320": {"C": 0.195, "Mn": 0.55, "Cr": 0.50, "Ni": 1.82, "Mo": 0.25},
+    "9310": {"C": 0.105, "Mn": 0.55, "Cr": 1.20, "Ni": 3.25, "Mo": 0.115},
+    "5120": {"C": 0.195, "Mn": 0.80, "Cr": 0.80},
+    "4118": {"C": 0.205, "Mn": 0.80, "Cr": 0.50, "Mo": 0.115},
+    "16MnCr5": {"C": 0.165, "Mn": 1.15, "Cr": 0.95},
+    "20MnCr5": {"C": 0.195, "Mn": 1.25, "Cr": 1.15},
+    "18CrNiMo7-6": {"C": 0.18, "Mn": 0.70, "Cr": 1.65, "Ni": 1.55, "Mo": 0.30},
+    "20CrMnTi": {"C": 0.20, "Mn": 0.95, "Cr": 1.15},
+    "SCM420": {"C": 0.205, "Mn": 0.725, "Cr": 1.05, "Mo": 0.225},
+}
+GRADES = tuple(_GRADES)
+
+
+def _plain(name: object) -> str:
+    return re.sub(r"^(aisi|sae)|[\s-]", "", str(name).strip().lower())
+
+
+@dataclass(frozen=True)
+class Steel(Immutable):
+    """An analysis in weight percent. Ti, P and S are recorded but enter no formula."""
+
+    C: float
+    _: KW_ONLY
+    Si: float = 0.0
+    Mn: float = 0.0
+    Cr: float = 0.0
+    Ni: float = 0.0
+    Mo: float = 0.0
+    Cu: float = 0.0
+    Al: float = 0.0
+    V: float = 0.0
+    Ti: float = 0.0
+    P: float = 0.0
+    S: float = 0.0
+    name: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        hint = " The formulas are for low-alloy steel, in weight percent."
+        self._settle(**{e: number(e, getattr(self, e), 0, most, "%", hint) for e, most in _MOST.items()})
+
+    @classmethod
+    def grade(cls, name: str, **analysis: float) -> "Steel":
+        """A built-in grade. Elements given by keyword replace the grade's."""
+        for element in analysis.keys() - _MOST.keys():
+            raise unknown("element", element, _MOST)
+        for grade, typical in _GRADES.items():
+            if _plain(grade) == _plain(name):
+                return cls(name=grade, **({"Si": 0.25} | typical | analysis))
+        raise unknown("grade", name, _GRADES)
+
+    @property
+    def analysis(self) -> dict[str, float]:
+        """The elements that are present."""
+        return {element: share for element in _MOST if (share := getattr(self, element))}
+
+    def __repr__(self) -> str:
+        elements = ", ".join(f"{e}={share:g}" for e, share in ({"C": 0} | self.analysis).items())
+        return f"Steel({elements}, name={self.name!r})" if self.name else f"Steel({elements})"

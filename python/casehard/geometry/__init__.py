@@ -1,0 +1,1 @@
+"""Parts and their meshes. Lengths are in mm."""
