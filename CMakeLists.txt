@@ -46,8 +46,10 @@ foreach(level IN LISTS CASEHARD_LEVELS)
   target_include_directories(${module} PRIVATE cpp)
   target_link_libraries(${module} PRIVATE Eigen3::Eigen Threads::Threads)
   target_compile_options(${module} PRIVATE ${flags_common} ${flags_${level}})
+  # Eigen's fast square root turns infinity into NaN under AVX-512.
   target_compile_definitions(
-    ${module} PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE CASEHARD_MODULE=${module}
+    ${module} PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE EIGEN_FAST_MATH=0
+                      CASEHARD_MODULE=${module}
                       CASEHARD_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
   install(TARGETS ${module} DESTINATION casehard)
 endforeach()

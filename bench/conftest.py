@@ -31,10 +31,14 @@ def pytest_terminal_summary(terminalreporter, config):
         if run.stats.data:
             notes = dict(run.extra_info)
             seconds = run.stats.median / notes.pop("per")
-            groups.setdefault(run.group, []).append((run.name.removeprefix("test_"), seconds, notes))
+            groups.setdefault(run.group, []).append(
+                (run.name.removeprefix("test_"), seconds, notes)
+            )
     terminalreporter.section("median times, and ratios to the first of each group")
     for group, runs in groups.items():
         terminalreporter.line(group)
         for name, seconds, notes in runs:
             ratio = seconds / runs[0][1]
-            terminalreporter.line(f"  {name:46} {1e3 * seconds:11.4f} ms {ratio:9.2f}×  {notes or ''}")
+            terminalreporter.line(
+                f"  {name:46} {1e3 * seconds:11.4f} ms {ratio:9.2f}×  {notes or ''}"
+            )

@@ -3,6 +3,7 @@
 import netgen.meshing
 import ngsolve
 import numpy as np
+
 from oracles import graded_bdf2
 
 TIME_ERROR = 1e-3  # %C, at every node

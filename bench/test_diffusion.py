@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+import casehard as ch
 from cases import (
     BENCHMARK_RECIPE,
     LOADS,
@@ -21,8 +23,6 @@ from cases import (
 )
 from oracles import ScikitFem, gas_legs, method_of_lines, skfem_mesh
 from peers import TIME_ERROR, NGSolve, fewest_steps
-
-import casehard as ch
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -57,7 +57,9 @@ def test_peer(measure, name, lines):
         peer = ScikitFem(skfem_mesh(mesh.nodes, mesh.cells))
     steps = fewest_steps(lambda steps: peer.run(BENCHMARK_RECIPE, STEEL.C, steps))
     group = f"square, {lines**2} nodes"
-    carbon = measure(group, lambda: peer.run(BENCHMARK_RECIPE, STEEL.C, steps), rounds=5, steps=steps)
+    carbon = measure(
+        group, lambda: peer.run(BENCHMARK_RECIPE, STEEL.C, steps), rounds=5, steps=steps
+    )
     ours = ch.simulate(BENCHMARK_RECIPE, STEEL, mesh, PLAIN)
     assert np.abs(carbon - ours.carbon).max() < 0.02
 
@@ -66,7 +68,9 @@ def test_peer(measure, name, lines):
 def test_sweep_each_recipe(measure, threads):
     square, recipes = benchmark_square(), sweep_recipes()
     measure(
-        "square, 729 nodes", lambda: ch.sweep(recipes, STEEL, square, PLAIN, n_jobs=threads), per=243
+        "square, 729 nodes",
+        lambda: ch.sweep(recipes, STEEL, square, PLAIN, n_jobs=threads),
+        per=243,
     )
 
 
@@ -104,7 +108,9 @@ def test_solve_ivp(measure, method):
     converged = method_of_lines(depth, legs, STEEL.C)
 
     def run(tolerance):
-        return method_of_lines(depth, legs, STEEL.C, method=method, rtol=tolerance, atol=tolerance / 3)
+        return method_of_lines(
+            depth, legs, STEEL.C, method=method, rtol=tolerance, atol=tolerance / 3
+        )
 
     loosest = next(
         tolerance

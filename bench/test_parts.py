@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+import casehard as ch
 from cases import LOADS, PLAIN, STEEL, furnace_log, whole_gear, write_dxf
 from oracles import ScikitFem, skfem_mesh
 from peers import fewest_steps
-
-import casehard as ch
 
 
 def solve(part, recipe=LOADS[1]):

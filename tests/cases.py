@@ -62,7 +62,9 @@ def random_recipe(rng):
     finish = rng.uniform(0.65, 0.95)
     stages.append(ch.Stage(celsius, hours, rng.uniform(0.9, 1.5)))
     if rng.random() < 0.85:
-        stages.append(ch.Stage(celsius - rng.uniform(0, 30), hours * rng.uniform(0.03, 0.7), finish))
+        stages.append(
+            ch.Stage(celsius - rng.uniform(0, 30), hours * rng.uniform(0.03, 0.7), finish)
+        )
     if rng.random() < 0.4:
         stages.append(ch.Stage(840, rng.uniform(0.3, 2), finish, ramp=True))
     if rng.random() < 0.7:
@@ -73,3 +75,33 @@ def random_recipe(rng):
 def random_kinetics(rng):
     law = rng.choice(["agren", "tibbetts", "lee"])
     return ch.Kinetics(str(law), 10 ** rng.uniform(-4.1, -3.3), saturation=bool(rng.random() < 0.8))
+
+
+def furnace_log(source, seconds_apart=1.0, seed=0):
+    """Hours, temperature and potential as a recorder sees them, with noise."""
+    rng, curve = np.random.default_rng(seed), source.curve()
+    hours = np.arange(0, 3600 * source.hours + seconds_apart / 2, seconds_apart) / 3600
+    celsius = np.interp(hours, curve.hours, curve.celsius) + rng.normal(0, 2, len(hours))
+    potential = np.interp(hours, curve.hours, curve.potential) + rng.normal(0, 0.02, len(hours))
+    return hours, celsius, potential
+
+
+def whole_gear(tooth, teeth=None, every=10):
+    """The outline of a gear, or of a sector with some of its teeth."""
+    outline = tooth.outline
+    order = np.roll(np.arange(len(outline.points)), -np.argmax(~outline.cut))
+    order = order[~outline.cut[order]]
+    order = order[(np.arange(len(order)) % every == 0) | (np.abs(outline.turns[order]) > 0.3)]
+    pitch = (outline.points[order] - tooth.centre) @ [1, 1j]
+    turns = np.exp(2j * np.pi * np.arange(teeth or tooth.teeth) / tooth.teeth)
+    points = np.r_[np.outer(turns, pitch).ravel(), [0] * bool(teeth)]
+    return np.column_stack([points.real, points.imag])
+
+
+def write_dxf(path, draw, units=4):
+    import ezdxf
+
+    drawing = ezdxf.new(units=units, setup=["linetypes"])
+    draw(drawing.modelspace())
+    drawing.saveas(path)
+    return path

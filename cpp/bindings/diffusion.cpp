@@ -54,8 +54,8 @@ py::tuple solve_many(const Discretization& mesh, const std::vector<const Recipe*
   run_watched(progress, [&](Watch& watch) {
     std::atomic<Index> done{0};
     parallel_for(count, threads, watch, [&](Index i) {
-      const Summary summary = solve(mesh, *recipes[i], *materials.at(i), {tolerance, nullptr, false},
-                                    watch, fields + i * nodes);
+      const Summary summary = solve(mesh, *recipes[i], *materials.at(i),
+                                    {tolerance, nullptr, false}, watch, fields + i * nodes);
       std::memcpy(rows + i * kSummarySize, &summary, sizeof summary);
       watch.report(static_cast<double>(++done) / count);
     });
@@ -90,7 +90,8 @@ void bind_diffusion(py::module_& module) {
                        Eigen::Ref<const Eigen::VectorXi> unknown_of_node, int radial_power,
                        double harmless_size) {
         const py::gil_scoped_release released;
-        return Discretization({nodes, cells, exposed, unknown_of_node, radial_power}, harmless_size);
+        return Discretization({nodes, cells, exposed, unknown_of_node, radial_power},
+                              harmless_size);
       }));
   module.def("case_scales", [](const Recipe& recipe, const Material& material) {
     const CaseScales scales = case_scales(recipe, material);

@@ -82,7 +82,8 @@ class Assembler {
       const Point& apex = cell.point[corners[k]];
       const double half_cotangent = (cell.point[a] - apex).dot(cell.point[b] - apex) / (4 * area);
       weights(a, b) += cell.share() * half_cotangent * girths / 3;
-      mass_[unknown(cell.node[corners[k]])] += cell.share() * area * (girths + girth(apex.x())) / 12;
+      mass_[unknown(cell.node[corners[k]])] +=
+          cell.share() * area * (girths + girth(apex.x())) / 12;
     }
   }
 

@@ -30,7 +30,8 @@ struct CarbideRisk {
   void add(const Material& material, const Leg& leg, const Ramp& part, const Ramp& richest) {
     if (leg.celsius.at(0.5) < kExchangeCelsius) return;
     const double span = (part.end - part.start) * leg.seconds;
-    const Ramp acm{material.acm(leg.celsius.at(part.start)), material.acm(leg.celsius.at(part.end))};
+    const Ramp acm{material.acm(leg.celsius.at(part.start)),
+                   material.acm(leg.celsius.at(part.end))};
     surface.add({richest.start - acm.start, richest.end - acm.end}, span);
     if (leg.atmosphere != Atmosphere::kGas) return;
     potential.add(

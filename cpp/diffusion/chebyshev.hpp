@@ -35,7 +35,8 @@ class ChebyshevStepper {
     double b = 1 / (4 * w0 * w0), older_b = b;
     double time = b * w1, older_time = 0;
     older_ = state;
-    for_each_field([&](auto& y, auto& y0, auto& f0) { y = y0 + (size * time) * f0; }, next, state, rate);
+    for_each_field([&](auto& y, auto& y0, auto& f0) { y = y0 + (size * time) * f0; }, next, state,
+                   rate);
     for (int j = 2; j <= stages; ++j) {
       if (state.carbon.size() > kWatchedSlots && !watch.keep_going()) return 0;
       rates.evaluate(start + size * time, next, next_rate_);

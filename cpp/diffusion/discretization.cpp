@@ -16,6 +16,7 @@ bool is_tridiagonal(const Links& links) {
 
 Discretization::Discretization(const MeshArrays& mesh, double harmless_size) {
   Assembly assembly = assemble(mesh);
+  assembly.links.coeffs() = assembly.links.coeffs().cast<float>().cast<double>();  // as stored
   const Permutation numbering = Stencil::numbering(assembly.links);
   assembly.mass = (numbering * assembly.mass.matrix()).eval();
   assembly.area = (numbering * assembly.area.matrix()).eval();

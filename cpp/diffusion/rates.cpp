@@ -18,7 +18,7 @@ Rates::Rates(const Discretization& mesh, const Material& material, const Kirchho
       kirchhoff_(kirchhoff),
       slowing_(mesh.surface.size()),
       phi_(Eigen::ArrayXd::Zero(mesh.slots() + 2 * kLanes)),
-      inflow_(mesh.tiny_cells_at_surface ? mesh.slots() : 0),
+      inflow_(Eigen::ArrayXd::Zero(mesh.tiny_cells_at_surface ? mesh.slots() : 0)),
       work_(mesh.tiny_cells.nodes().size()) {}
 
 double Rates::limit(double celsius) const {
@@ -68,10 +68,8 @@ double Rates::spectral_radius(const State& state) const {
 
 Surface Rates::surface_at(double fraction) const {
   const bool gas = leg_->atmosphere == Atmosphere::kGas;
-  return {gas ? material_.beta : 0,
-          leg_->equilibrium.at(fraction) - kirchhoff_.middle(),
-          gas ? 0 : leg_->flux,
-          can_saturate_ ? limit(leg_->celsius.at(fraction)) : kInfinity,
+  return {gas ? material_.beta : 0, leg_->equilibrium.at(fraction) - kirchhoff_.middle(),
+          gas ? 0 : leg_->flux, can_saturate_ ? limit(leg_->celsius.at(fraction)) : kInfinity,
           closing_rate_};
 }
 
@@ -108,13 +106,18 @@ void Rates::linearize(double seconds, const State& state, State& rate, Jacobian&
     for (std::size_t k = 0; k < regimes_.size(); ++k) {
       const SurfaceNode& node = mesh_.surface[k];
       const int slot = node.slot;
-      regimes_[k] = surface.choice(node.exposure, slowing_[k], state.carbon[slot], rate.carbon[slot]).regime();
+      regimes_[k] =
+          surface.choice(node.exposure, slowing_[k], state.carbon[slot], rate.carbon[slot])
+              .regime();
       // Within a regime, the rate is linear in the sealed rate and in the node's own carbon.
       const double by_sealed = Surface::Choice{slowing_[k], 0, 1}.rate(regimes_[k]);
-      const double by_carbon = Surface::Choice{-slowing_[k] * node.exposure * surface.beta, -surface.closing_rate, 0}.rate(regimes_[k]);
+      const double by_carbon =
+          Surface::Choice{-slowing_[k] * node.exposure * surface.beta, -surface.closing_rate, 0}
+              .rate(regimes_[k]);
       const auto update = [&](double& entry, Index column, double own) {
         const double before = std::exchange(entry, by_sealed * entry + own);
-        if (0 <= column && column < slots) jacobian.uptake[column] += node.inertia * (entry - before);
+        if (0 <= column && column < slots)
+          jacobian.uptake[column] += node.inertia * (entry - before);
       };
       update(jacobian.lower[slot], slot - 1, 0);
       update(jacobian.diagonal[slot], slot, by_carbon);
@@ -129,7 +132,8 @@ void Rates::linearize(double seconds, const State& state, State& rate, Jacobian&
   }
   const double instant = 1e-6 * leg_->seconds;
   evaluate(seconds + instant, state, drift);
-  for_each_field([&](auto& later, auto& now) { later = (later - now) * (1 / instant); }, drift, rate);
+  for_each_field([&](auto& later, auto& now) { later = (later - now) * (1 / instant); }, drift,
+                 rate);
 }
 
 double Rates::switching_error(double seconds, double size, const State& end, State& scratch) {
@@ -140,7 +144,8 @@ double Rates::switching_error(double seconds, double size, const State& end, Sta
   for (std::size_t k = 0; k < mesh_.surface.size(); ++k) {
     const SurfaceNode& node = mesh_.surface[k];
     const double carbon = end.carbon[node.slot];
-    const auto choice = surface.choice(node.exposure, slowing_[k], carbon, scratch.carbon[node.slot]);
+    const auto choice =
+        surface.choice(node.exposure, slowing_[k], carbon, scratch.carbon[node.slot]);
     if (choice.regime() == regimes_[k]) continue;
     // A wrong flux F for a time t moves the surface by about F sqrt(t / D).
     const double flux = std::abs(choice.rate() - choice.rate(regimes_[k])) / node.exposure;
@@ -160,7 +165,8 @@ double Rates::add_inflow(const Surface surface, const State& state, State& rate)
     for (std::size_t k = 0; k < mesh_.surface.size(); ++k) {
       const SurfaceNode& node = mesh_.surface[k];
       const double sealed = rates[node.slot];
-      const double actual = pick(surface.choice(node.exposure, slowing[k], carbon[node.slot], sealed), k);
+      const double actual =
+          pick(surface.choice(node.exposure, slowing[k], carbon[node.slot], sealed), k);
       const double inflow = node.inertia * (actual - sealed);
       total += inflow;
       store(node.slot, actual, inflow);
@@ -169,12 +175,15 @@ double Rates::add_inflow(const Surface surface, const State& state, State& rate)
   const auto freely = [](const Surface::Choice& choice, std::size_t) { return choice.rate(); };
   const auto directly = [&](int slot, double actual, double) { rates[slot] = actual; };
   if (mesh_.is_chain()) {
-    visit([&](const Surface::Choice& choice, std::size_t k) { return choice.rate(regimes_[k]); }, directly);
+    visit([&](const Surface::Choice& choice, std::size_t k) { return choice.rate(regimes_[k]); },
+          directly);
   } else if (mesh_.tiny_cells_at_surface) {
-    inflow_.setZero();
-    visit(freely, [&](int slot, double, double inflow) { inflow_[slot] = inflow / mesh_.mass[slot]; });
+    visit(freely,
+          [&](int slot, double, double inflow) { inflow_[slot] = inflow / mesh_.mass[slot]; });
     mesh_.tiny_cells.smooth(inflow_.data(), work_.data());
-    rate.carbon += inflow_;
+    const auto add = [&](int slot) { rates[slot] += std::exchange(inflow_[slot], 0); };
+    for (const SurfaceNode& node : mesh_.surface) add(node.slot);
+    for (const int slot : mesh_.tiny_cells.nodes()) add(slot);
   } else {
     visit(freely, directly);
   }

@@ -8,7 +8,7 @@ constexpr double kC21 = -1.0156171083877702, kC31 = 4.07599564525377, kC32 = 9.2
 constexpr double kWeight[] = {1, 6.1697947043828245, -0.42772256543218573};
 constexpr double kError[] = {0.5, -2.907955871680547, 0.2235406989781157};
 // The estimate belongs to the embedded second-order result; the step keeps the third-order one.
-constexpr double kPessimism = 5;
+constexpr double kPessimism = 4;
 
 State zeros(Index slots) { return {Eigen::ArrayXd::Zero(slots)}; }
 
@@ -31,21 +31,21 @@ void RosenbrockStepper::begin(Rates& rates, const State& state) {
   linearized_at_ = 0;
 }
 
-double RosenbrockStepper::step(Rates& rates, double start, double size, const State& state, Watch&) {
+double RosenbrockStepper::step(Rates& rates, double start, double size, const State& state,
+                               Watch&) {
   if (start != linearized_at_) rates.linearize(start, state, rate, jacobian_, drift_);
   linearized_at_ = start;
   const double inverse = 1 / size, shift = inverse / kGamma[0];
   factorize(shift);
 
-  for_each_field([&](auto& k1, auto& f, auto& drift) { k1 = f + (size * kGamma[0]) * drift; }, k1_, rate, drift_);
+  for_each_field([&](auto& k1, auto& f, auto& drift) { k1 = f + (size * kGamma[0]) * drift; }, k1_,
+                 rate, drift_);
   solve(k1_, shift);
   for_each_field([](auto& y, auto& y0, auto& k1) { y = y0 + k1; }, next, state, k1_);
   rates.evaluate(start + kGamma[0] * size, next, k3_);
-  for_each_field(
-      [&](auto& k2, auto& f, auto& k1, auto& drift) {
-        k2 = f + (kC21 * inverse) * k1 + (size * kGamma[1]) * drift;
-      },
-      k2_, k3_, k1_, drift_);
+  for_each_field([&](auto& k2, auto& f, auto& k1,
+                     auto& drift) { k2 = f + (kC21 * inverse) * k1 + (size * kGamma[1]) * drift; },
+                 k2_, k3_, k1_, drift_);
   solve(k2_, shift);
   for_each_field(
       [&](auto& k3, auto& k1, auto& k2, auto& drift) {
@@ -53,7 +53,8 @@ double RosenbrockStepper::step(Rates& rates, double start, double size, const St
       },
       k3_, k1_, k2_, drift_);
   solve(k3_, shift);
-  for_each_field([](auto& y, auto& k2, auto& k3) { y += kWeight[1] * k2 + kWeight[2] * k3; }, next, k2_, k3_);
+  for_each_field([](auto& y, auto& k2, auto& k3) { y += kWeight[1] * k2 + kWeight[2] * k3; }, next,
+                 k2_, k3_);
   const auto error = kError[0] * k1_.carbon + kError[1] * k2_.carbon + kError[2] * k3_.carbon;
   const double estimate = error.abs().maxCoeff() / kPessimism;
   // The method never looks at the end of its step.

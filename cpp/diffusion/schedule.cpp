@@ -66,8 +66,9 @@ Schedule::Schedule(const Recipe& recipe, const Material& material)
 // about A (h / L)^2 on cells of size h. The skin is the length on which a full-sized change would
 // leave as much.
 CaseScales case_scales(const Recipe& recipe, const Material& material) {
-  constexpr double kFullChange = 0.15;  // %C
-  constexpr double kShallowest = 1e-3;  // mm
+  constexpr double kFullChange = 0.15;       // %C
+  constexpr double kHarmlessChange = 0.003;  // even if the mesh missed it altogether
+  constexpr double kShallowest = 1e-3;       // mm
   const Schedule schedule(recipe, material);
   const double depth = std::max(std::sqrt(schedule.spread), kShallowest);
 
@@ -92,7 +93,7 @@ CaseScales case_scales(const Recipe& recipe, const Material& material) {
     } else {
       change = 0.1;
     }
-    if (change > 0) skin = std::min(skin, length * std::sqrt(kFullChange / change));
+    if (change > kHarmlessChange) skin = std::min(skin, length * std::sqrt(kFullChange / change));
     was_boost = leg.atmosphere == Atmosphere::kBoost;
     last_diffusivity = diffusivity;
     remaining -= leg.spread;

@@ -51,7 +51,7 @@ struct Schedule {
 
 // The lengths that a mesh has to resolve, in mm.
 struct CaseScales {
-  double skin;  // of the sharpest feature at the surface that still matters at the end
+  double skin;   // of the sharpest feature at the surface that still matters at the end
   double depth;  // of the whole case: the root of the integral of D over time
 };
 

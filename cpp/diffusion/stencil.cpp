@@ -60,7 +60,8 @@ Permutation cuthill_mckee(const Links& links) {
       while (true) {
         fresh.clear();
         for (Links::InnerIterator link(links, order[head]); link; ++link) {
-          if (number[link.index()] < 0) fresh.emplace_back(latest_neighbour(link.index()), link.index());
+          if (number[link.index()] < 0)
+            fresh.emplace_back(latest_neighbour(link.index()), link.index());
         }
         if (fresh.empty()) break;
         append(std::max_element(fresh.begin(), fresh.end())->second);
@@ -86,17 +87,18 @@ Stencil::Stencil(const Links& links, const Eigen::ArrayXd& mass) {
   std::vector<int> offsets;
   for (int row = 0; row < links.rows(); row += kLanes) {
     find_offsets(links, same, same, row, offsets);
-    offsets.resize(std::max<std::size_t>(offsets.size(), kUnrolled), 0);
     offsets_.insert(offsets_.end(), offsets.begin(), offsets.end());
     diagonal_counts_.push_back(static_cast<int>(offsets.size()));
   }
-  weights_.assign(offsets_.size(), Pack::Zero());
+  weights_.assign(offsets_.size() * kLanes, 0);
+  inverse_mass_.setZero(diagonal_counts_.size() * kLanes);
+  inverse_mass_.head(mass.size()) = mass.inverse();
   auto begin = offsets_.begin(), end = begin;
   for (int row = 0; row < links.rows(); ++row) {
     if (row % kLanes == 0) begin = std::exchange(end, end + diagonal_counts_[row / kLanes]);
     for (Links::InnerIterator link(links, row); link; ++link) {
       const auto diagonal = std::find(begin, end, link.index() - row) - offsets_.begin();
-      weights_[diagonal][row % kLanes] = link.value() / mass[row];
+      weights_[diagonal * kLanes + row % kLanes] = static_cast<float>(link.value());
     }
   }
 }

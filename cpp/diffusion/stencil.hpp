@@ -8,8 +8,9 @@ namespace casehard {
 
 using Permutation = Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, int>;
 
-// The links over the mass, stored by diagonals for each pack of consecutive rows. Applying it takes
-// contiguous loads only, where a compressed-row product would gather.
+// The links, stored by diagonals for each pack of consecutive rows. Applying it takes
+// contiguous loads only, where a compressed-row product would gather. Its speed is set by memory
+// traffic, so the links are single precision; they stay symmetric, and so conserve carbon exactly.
 class Stencil {
  public:
   // The numbering with the fewer diagonals: the given one or Cuthill and McKee's.
@@ -22,26 +23,36 @@ class Stencil {
   // be finite for one more pack on either side.
   void apply(const double* phi, double* rate) const {
     const int* offset = offsets_.data();
-    const Pack* weight = weights_.data();
+    const float* weight = weights_.data();
+    const double* inverse_mass = inverse_mass_.data();
     for (const int count : diagonal_counts_) {
       const Pack centre = Pack::Map(phi);
-      const auto term = [&](int k) { return weight[k] * (Pack::Map(phi + offset[k]) - centre); };
-      Pack sum = (term(0) + term(1)) + (term(2) + term(3));
-      for (int k = kUnrolled; k < count; ++k) sum += term(k);
-      Pack::Map(rate) = sum;
-      offset += count;
-      weight += count;
+      Pack sum = Pack::Zero();
+      for (int k = 0; k < count; ++k, weight += kLanes) {
+        sum += widened(weight) * (Pack::Map(phi + *offset++) - centre);
+      }
+      Pack::Map(rate) = sum * Pack::Map(inverse_mass);
       phi += kLanes;
       rate += kLanes;
+      inverse_mass += kLanes;
     }
   }
 
  private:
-  static constexpr int kUnrolled = 4;  // every pack has at least this many diagonals
+  static EIGEN_ALWAYS_INLINE Pack widened(const float* values) {
+    Pack pack;
+#if defined(EIGEN_VECTORIZE_AVX512)
+    _mm512_storeu_pd(pack.data(), _mm512_cvtps_pd(_mm256_loadu_ps(values)));
+#else
+    for (int lane = 0; lane < kLanes; ++lane) pack[lane] = values[lane];
+#endif
+    return pack;
+  }
 
   std::vector<int> diagonal_counts_;
   std::vector<int> offsets_;
-  std::vector<Pack> weights_;
+  std::vector<float> weights_;  // a pack for each diagonal
+  Eigen::ArrayXd inverse_mass_;
 };
 
 }  // namespace casehard

@@ -16,7 +16,9 @@ struct Surface {
     double open, closing, sealed;
 
     double rate() const { return std::min(open, std::max(sealed, closing)); }
-    Regime regime() const { return rate() == open ? kOpen : closing >= sealed ? kClosing : kSealed; }
+    Regime regime() const {
+      return rate() == open ? kOpen : closing >= sealed ? kClosing : kSealed;
+    }
     double rate(Regime in) const { return in == kOpen ? open : in == kClosing ? closing : sealed; }
   };
 

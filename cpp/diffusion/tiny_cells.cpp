@@ -62,9 +62,9 @@ TinyCells::TinyCells(const Assembly& assembly, double harmless_size) {
   }
   const auto place = [](const Entry& entry) { return std::pair(entry.row, entry.column); };
   std::sort(added.begin(), added.end(), [&](auto& a, auto& b) { return place(a) < place(b); });
-  added.erase(
-      std::unique(added.begin(), added.end(), [&](auto& a, auto& b) { return place(a) == place(b); }),
-      added.end());
+  added.erase(std::unique(added.begin(), added.end(),
+                          [&](auto& a, auto& b) { return place(a) == place(b); }),
+              added.end());
   if (added.empty()) {
     spectral_radius_ = tightened_radius(assembly, radii);
   } else {

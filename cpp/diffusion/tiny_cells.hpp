@@ -22,7 +22,8 @@ class TinyCells {
   double spectral_radius() const { return spectral_radius_; }
   const std::vector<int>& nodes() const { return nodes_; }
 
-  // Turns rates under the lumped mass into rates under the scaled mass. `work` has room for nodes().
+  // Turns rates under the lumped mass into rates under the scaled mass. `work` has room for
+  // nodes().
   void smooth(double* rate, double* work) const {
     for (std::size_t i = 0; i < nodes_.size(); ++i) work[i] = mass_[i] * rate[nodes_[i]];
     for (const Entry& entry : lower_) work[entry.row] -= entry.value * work[entry.column];

@@ -48,8 +48,9 @@ class BoxTree {
       return;
     }
     const int axis = centres.sizes().y() > centres.sizes().x(), middle = (begin + end) / 2;
-    std::nth_element(items_.begin() + begin, items_.begin() + middle, items_.begin() + end,
-                     [&](int a, int b) { return boxes[a].center()[axis] < boxes[b].center()[axis]; });
+    std::nth_element(
+        items_.begin() + begin, items_.begin() + middle, items_.begin() + end,
+        [&](int a, int b) { return boxes[a].center()[axis] < boxes[b].center()[axis]; });
     const int child = nodes_[node].first = static_cast<int>(nodes_.size());
     nodes_.resize(nodes_.size() + 2);
     build(boxes, child, begin, middle);

@@ -58,8 +58,8 @@ bool add_weights(const Cell& cell, int split, const Point& point, Eigen::Vector4
     const auto corners = Cell::corners(split, half);
     Eigen::Array3d areas;
     for (int k = 0; k < 3; ++k) {
-      areas[k] = cross(cell.point[corners[(k + 1) % 3]] - point,
-                       cell.point[corners[(k + 2) % 3]] - point);
+      areas[k] =
+          cross(cell.point[corners[(k + 1) % 3]] - point, cell.point[corners[(k + 2) % 3]] - point);
     }
     if (areas.minCoeff() < -kSlack * areas.sum()) continue;
     areas = areas.max(0.0);
@@ -163,9 +163,12 @@ Eigen::VectorXd graded_sizes(const TableView<double>& sources, const Eigen::Vect
   Eigen::VectorXd least = Eigen::VectorXd::Constant(points.rows(), kInfinity);
   for (Index i = 0; i < points.rows(); ++i) {
     const Point point = points.row(i);
-    const auto bound = [&](const Box& box) { return smallest + growth * box.exteriorDistance(point); };
+    const auto bound = [&](const Box& box) {
+      return smallest + growth * box.exteriorDistance(point);
+    };
     tree.search(bound, least[i], [&](int source) {
-      least[i] = std::min(least[i], sizes[source] + growth * (Point(sources.row(source)) - point).norm());
+      least[i] =
+          std::min(least[i], sizes[source] + growth * (Point(sources.row(source)) - point).norm());
     });
   }
   return least;

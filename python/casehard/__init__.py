@@ -3,7 +3,11 @@
 Units everywhere: mm, °C, hours and weight percent.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from casehard._support.errors import CaseWarning, InputError
+from casehard._support.version import __version__
 from casehard.carburizing.case import NoCaseDepth
 from casehard.carburizing.kinetics import Arrhenius, Kinetics
 from casehard.carburizing.recipe import Recipe, Stage
@@ -18,4 +22,35 @@ from casehard.geometry.outline import Outline
 from casehard.geometry.part import Part
 from casehard.geometry.shapes import Circle, Cylinder, Rectangle, Ring, Trapezoid
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from casehard.io.export import write_vtu
+    from casehard.io.job import read_job
+    from casehard.io.part_file import read_part
+    from casehard.io.recipe_table import read_recipe
+    from casehard.report.simulation import write_report
+
+# Imported on first use, which keeps `import casehard` quick.
+_LAZY = {
+    "read_job": "io.job",
+    "read_part": "io.part_file",
+    "read_recipe": "io.recipe_table",
+    "write_report": "report.simulation",
+    "write_vtu": "io.export",
+}
+
+__all__ = [
+    "Arrhenius", "Ball", "Bar", "CaseWarning", "Circle", "Cylinder", "GearTooth", "InputError",
+    "Kinetics", "Mesh", "NoCaseDepth", "Outline", "Part", "Plate", "Recipe", "Rectangle", "Result",
+    "Ring", "Stage", "Steel", "Sweep", "Trapezoid", "__version__", "read_job", "read_part",
+    "read_recipe", "simulate", "sweep", "write_report", "write_vtu",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'casehard' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"casehard.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -54,7 +54,12 @@ class Discretization:
 
 def case_scales(recipe: Recipe, material: Material, /) -> tuple[float, float]: ...
 def solve(
-    mesh: Discretization, recipe: Recipe, material: Material, tolerance: float, progress: Progress, /
+    mesh: Discretization,
+    recipe: Recipe,
+    material: Material,
+    tolerance: float,
+    progress: Progress,
+    /,
 ) -> tuple[Floats, tuple[float, ...]]: ...
 def solve_many(
     mesh: Discretization,

@@ -17,13 +17,17 @@ _MODULES = {
 
 
 def _available(highest: int) -> list[str]:
-    return [name for name in list(_MODULES)[: highest + 1] if importlib.util.find_spec(_MODULES[name])]
+    return [
+        name for name in list(_MODULES)[: highest + 1] if importlib.util.find_spec(_MODULES[name])
+    ]
 
 
 def _choose() -> str:
     cap = os.environ.get("CASEHARD_INSTRUCTION_SET") or "x86-64-v4"
     if cap not in _MODULES:
-        raise ImportError(f"CASEHARD_INSTRUCTION_SET = {cap!r} is not one of {', '.join(_MODULES)}.")
+        raise ImportError(
+            f"CASEHARD_INSTRUCTION_SET = {cap!r} is not one of {', '.join(_MODULES)}."
+        )
     usable = _available(min(_cpu.level(), list(_MODULES).index(cap)))
     if not usable:
         raise ImportError("This build of casehard has no module for this instruction set.")

@@ -77,7 +77,9 @@ class CarbonField(Readings):
 
     def case(self, carbon: float, at: At = None) -> Case:
         """The depth at this carbon level and its status, with no error or warning."""
-        depth, status = deepest_crossings(*self.profile(at), checked_level(carbon, self.core_carbon))
+        depth, status = deepest_crossings(
+            *self.profile(at), checked_level(carbon, self.core_carbon)
+        )
         return Case(float(depth), str(status))
 
     def case_depth(self, carbon: float, at: At = None) -> float:
@@ -98,12 +100,17 @@ class CarbonField(Readings):
         # A loop that has a cut starts after it, so that its surface is one stretch.
         begins = rim.cut[rim.preceding] & ~rim.cut
         edges = np.concatenate(
-            [np.roll(np.arange(loop.start, loop.stop), -begins[loop].argmax()) for loop in rim.loops()]
+            [
+                np.roll(np.arange(loop.start, loop.stop), -begins[loop].argmax())
+                for loop in rim.loops()
+            ]
         )
         edges = edges[~rim.cut[edges]]
         batches = []
         for start in range(0, len(edges), _BATCH):
-            depth, sample = self.mesh.edge_traverses(edges[start : start + _BATCH], self.grading, self.stock)
+            depth, sample = self.mesh.edge_traverses(
+                edges[start : start + _BATCH], self.grading, self.stock
+            )
             values = sample(self.carbon)
             batches.append((*deepest_crossings(depth, values, level), values[:, 0]))
         depths, status, surface = (np.concatenate(column) for column in zip(*batches, strict=True))

@@ -30,7 +30,9 @@ class Arrhenius(Immutable):
             prefactor=number("prefactor", self.prefactor, 1e-9, 1e12, "mm²/s"),
             energy=number("energy", self.energy, 0, 400, "kJ/mol"),
             carbon_exponent=number("carbon_exponent", self.carbon_exponent, -5, 5, "per %C"),
-            energy_per_carbon=number("energy_per_carbon", self.energy_per_carbon, -50, 50, "kJ/mol"),
+            energy_per_carbon=number(
+                "energy_per_carbon", self.energy_per_carbon, -50, 50, "kJ/mol"
+            ),
         )
         thermal_energy = 0.008314 * (925 + 273.15)
         slope = self.carbon_exponent - self.energy_per_carbon / thermal_energy

@@ -68,7 +68,9 @@ class Stage(Immutable):
         )
         if self.potential is not None:
             if self.kind != "gas":
-                raise InputError(f"a {self.kind} stage has no potential, but {self.potential} is given.")
+                raise InputError(
+                    f"a {self.kind} stage has no potential, but {self.potential} is given."
+                )
             self._settle(potential=checked_potential(self.potential))
         elif self.kind == "gas" and self.celsius >= EXCHANGE_CELSIUS:
             raise InputError(

@@ -112,7 +112,10 @@ class Result(CarbonField):
     def carbide_risk(self) -> CarbideRisk:
         run = self.solver
         return CarbideRisk(
-            run.potential_excess, run.potential_seconds / 3600, run.surface_excess, run.surface_seconds / 3600
+            run.potential_excess,
+            run.potential_seconds / 3600,
+            run.surface_excess,
+            run.surface_seconds / 3600,
         )
 
     @cached_property
@@ -137,7 +140,9 @@ class Result(CarbonField):
         """
         level, total = checked_level(carbon, self.steel.C), self.recipe.hours
         if hours is None:
-            times = np.union1d(np.linspace(0, total, 201).round(9), self.recipe.curve().hours.round(9))
+            times = np.union1d(
+                np.linspace(0, total, 201).round(9), self.recipe.curve().hours.round(9)
+            )
         else:
             times = np.atleast_1d(finite_array("hours", hours))
             if times.ndim > 1 or (np.diff(times, prepend=0, append=total + 1e-6) < 0).any():

@@ -55,7 +55,9 @@ class Steel(Immutable):
 
     def __post_init__(self) -> None:
         hint = " The formulas are for low-alloy steel, in weight percent."
-        self._settle(**{e: number(e, getattr(self, e), 0, most, "%", hint) for e, most in _MOST.items()})
+        self._settle(
+            **{e: number(e, getattr(self, e), 0, most, "%", hint) for e, most in _MOST.items()}
+        )
 
     @classmethod
     def grade(cls, name: str, **analysis: float) -> "Steel":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -110,11 +110,15 @@ def sweep(
             f"{len(rows.recipes):,} rows of {len(mesh.nodes):,} nodes pass the limit of "
             f"{MOST_VALUES:,} values. Sweep in batches."
         )
-    carbon, summaries = core.solve_many(assembled, rows.stages, rows.materials, tolerance, threads, progress)
+    carbon, summaries = core.solve_many(
+        assembled, rows.stages, rows.materials, tolerance, threads, progress
+    )
     for row in np.flatnonzero(summaries[:, 0]):
         with place(f"row {row}"):
             check_status(summaries[row, 0], rows.steels[row], rows.kinetics[row])
-    return Sweep(carbon, mesh, grading, rows.recipes, rows.steels, part, rows.kinetics, tolerance, summaries)
+    return Sweep(
+        carbon, mesh, grading, rows.recipes, rows.steels, part, rows.kinetics, tolerance, summaries
+    )
 
 
 def common_grading(
@@ -130,7 +134,9 @@ class _Rows:
     def __init__(self, recipes: object, steels: object, kinetics: object) -> None:
         self.recipes = _listed("recipes", recipes, Recipe)
         self.steels = _listed("steels", steels, Steel)
-        self.kinetics = _listed("kinetics", DEFAULT_KINETICS if kinetics is None else kinetics, Kinetics)
+        self.kinetics = _listed(
+            "kinetics", DEFAULT_KINETICS if kinetics is None else kinetics, Kinetics
+        )
         sizes = len(self.recipes), len(self.steels), len(self.kinetics)
         count = max(sizes)
         if not set(sizes) <= {1, count} or count == 0:
@@ -153,7 +159,9 @@ class _Rows:
 
 
 def _listed(name: str, items: object, kind: type[T]) -> list[T]:
-    listed = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    listed: list[Any] = (
+        list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    )
     for index, item in enumerate(listed):
         if not isinstance(item, kind):
             instance(f"{name}[{index}]", item, kind)

@@ -175,10 +175,15 @@ class Boundary(Immutable):
         return self.site_on(edge, 1 - (ends[index] - ends[-1] / 2) / self.lengths[edge])
 
     def face_sites(self) -> dict[str, Site]:
-        return {name: self.middle_site(edges) for name, edges in self.faces.items() if edges.any()}
+        surfaces = {name: edges & ~self.cut for name, edges in self.faces.items()}
+        return {name: self.middle_site(edges) for name, edges in surfaces.items() if edges.any()}
 
     def surface_site(self) -> Site:
-        return self.middle_site(self.exposed if self.exposed.any() else ~self.cut)
+        """On the outside if any of that is exposed, else in a hole, else under a mask."""
+        areas = [signed_area(self.points[loop]) for loop in self.loops()]
+        outside = np.repeat(areas, np.diff(self.loop_starts)) > 0
+        choices = (self.exposed & outside, self.exposed, ~self.cut)
+        return self.middle_site(next(edges for edges in choices if edges.any()))
 
 
 def polygon_boundary(points: Floats, names: list[str], cut: tuple[str, ...] = ()) -> Boundary:

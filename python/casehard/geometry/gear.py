@@ -48,7 +48,9 @@ class GearTooth(Part):
     masked: tuple[str, ...] = ()
 
     @classmethod
-    def from_diametral_pitch(cls, diametral_pitch: float, teeth: int, **options: Any) -> "GearTooth":
+    def from_diametral_pitch(
+        cls, diametral_pitch: float, teeth: int, **options: Any
+    ) -> "GearTooth":
         """From the number of teeth for each inch of pitch diameter."""
         return cls(25.4 / number("diametral_pitch", diametral_pitch, 0.254, 254), teeth, **options)
 
@@ -65,7 +67,9 @@ class GearTooth(Part):
             masked=face_names(self.masked, ("tip", "flank", "root")),
         )
         if self.fillet_radius is not None:
-            self._settle(fillet_radius=number("fillet_radius", self.fillet_radius, 0.01, 1, "modules"))
+            self._settle(
+                fillet_radius=number("fillet_radius", self.fillet_radius, 0.01, 1, "modules")
+            )
         if self.rim is not None:
             self._settle(rim=length("rim", self.rim))
         _ = self._half  # refuses a tooth that cannot be made
@@ -122,7 +126,7 @@ class GearTooth(Part):
             count = 24 if abs(end - start) * radius > 1e-4 else 0
             return np.full(count, radius), np.linspace(start, end, count, endpoint=False)
 
-        pieces = [
+        pieces: list[tuple[str, tuple[Any, Any]]] = [
             ("tip", arc(profile.tip_radius, 0, flank.angle[0])),
             ("flank", (flank.radius[:-1], flank.angle[:-1])),
             ("root", (fillet.radius[:-1], fillet.angle[:-1])),
@@ -133,7 +137,9 @@ class GearTooth(Part):
         ]
         radius, angle = (np.concatenate([piece[k] for _, piece in pieces]) for k in (0, 1))
         names = [name for name, piece in pieces for _ in piece[0]]
-        points = self.module * radius[:, None] * np.c_[np.sin(angle), profile.outward * np.cos(angle)]
+        points = (
+            self.module * radius[:, None] * np.c_[np.sin(angle), profile.outward * np.cos(angle)]
+        )
         # The pieces run clockwise. Reversed, each edge takes its name from its other end.
         half = polygon_boundary(np.roll(points[::-1], 1, axis=0), names[::-1], cut=("cut",))
         return half.with_masks(self.masked)

@@ -52,7 +52,9 @@ class Grading(NamedTuple):
     def size(self, depth: Floats) -> Floats:
         """The cell size at each distance from the exposed surface."""
         length = np.clip(depth / (0.7 * _CASE_EXTENT), self.shallow, self.deep)
-        case = np.minimum(self.skin / _CELLS_IN_SKIN + _GROWTH_IN_CASE * depth, length / _CELLS_IN_CASE)
+        case = np.minimum(
+            self.skin / _CELLS_IN_SKIN + _GROWTH_IN_CASE * depth, length / _CELLS_IN_CASE
+        )
         beyond = np.maximum(depth - _CASE_EXTENT * self.deep, 0)
         core = beyond * np.minimum(_GROWTH_IN_CORE * (1 + beyond / (2 * self.deep)), 0.9)
         return np.asarray((case + core) / self.refine)
@@ -64,8 +66,10 @@ class Grading(NamedTuple):
         span = math.log1p(2 * (reach + self.deep) / first * (1 + 1 / self.refine))
         probes = first * np.expm1(np.arange(0, span + 0.05, 0.05))
         layers = np.zeros_like(probes)
-        np.cumsum((probes[1:] - probes[:-1]) / self.size((probes[1:] + probes[:-1]) / 2), out=layers[1:])
-        depths = np.interp(np.arange(layers[-1] + 1), layers, probes)
+        np.cumsum(
+            (probes[1:] - probes[:-1]) / self.size((probes[1:] + probes[:-1]) / 2), out=layers[1:]
+        )
+        depths: Floats = np.interp(np.arange(layers[-1] + 1), layers, probes)
         return depths[: np.searchsorted(depths, reach) + 1]
 
     def depths_to(self, reach: float) -> Floats:

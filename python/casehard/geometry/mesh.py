@@ -45,11 +45,16 @@ class Mesh(SectionGrid):
         edges = outer_edges(table, len(points))
         order, loop_starts = trace_loops(edges)
         edges = edges[order]
-        named = {name: _face_edges(name, face, edges, len(points)) for name, face in (faces or {}).items()}
+        named = {
+            name: _face_edges(name, face, edges, len(points))
+            for name, face in (faces or {}).items()
+        }
         self.masked = face_names(masked, named)
         nowhere = np.zeros(len(edges), dtype=bool)
         cut = on_axis(points[edges]) if flag("axisymmetric", axisymmetric) else nowhere
-        outline = Boundary(points[edges[:, 0]], loop_starts, nowhere, cut, named).with_masks(self.masked)
+        outline = Boundary(points[edges[:, 0]], loop_starts, nowhere, cut, named).with_masks(
+            self.masked
+        )
         _refuse_cracks(outline)
         used = np.zeros(len(points), dtype=bool)
         used[table] = True
@@ -105,7 +110,9 @@ def on_axis(edge_points: Floats) -> Booleans:
     radii = edge_points[..., 0]
     slack = 1e-9 * np.abs(radii).max()
     if radii.min() < -slack:
-        raise InputError(f"x is the radius of an axisymmetric part, but reaches {radii.min():g} mm.")
+        raise InputError(
+            f"x is the radius of an axisymmetric part, but reaches {radii.min():g} mm."
+        )
     return np.asarray((radii <= slack).all(axis=1))
 
 

@@ -5,6 +5,8 @@ square to the surface. The rays crowd only near corners, curves and the ends of 
 Delaunay triangulation joins the nodes.
 """
 
+from typing import Any
+
 import numpy as np
 
 from casehard._support.errors import InputError
@@ -38,12 +40,14 @@ def triangulate(outline: Boundary, grading: Grading) -> tuple[Floats, Integers]:
     rim = _subdivided(rim, grading)
     nodes = np.vstack([rim.points, _interior_nodes(rim, grading)])
 
-    mesher = pythoncdt.Triangulation(
+    mesher: Any = pythoncdt.Triangulation(
         pythoncdt.VertexInsertionOrder.AUTO, pythoncdt.IntersectingConstraintEdges.NOT_ALLOWED, 0.0
     )
     try:
         mesher.insert_vertices(nodes)
-        mesher.insert_edges(np.column_stack([np.arange(len(rim.points)), rim.following]).astype(np.uintc))
+        mesher.insert_edges(
+            np.column_stack([np.arange(len(rim.points)), rim.following]).astype(np.uintc)
+        )
     except RuntimeError as error:
         raise InputError(f"the outline touches itself, and cannot be meshed: {error}") from None
     mesher.erase_outer_triangles_and_holes()
@@ -131,11 +135,17 @@ def _rays(rim: Boundary, grading: Grading) -> tuple[Integers, Floats, Floats]:
     on_wall = ~(rim.cut | rim.cut[rim.preceding]) & (rim.turns < np.radians(125))
     points = np.flatnonzero(on_wall)
     turns = rim.turns[points]
-    fans = np.where(turns < -_FAN_STEP, np.ceil(-turns * grading.refine / _FAN_STEP) + 1, 1).astype(int)
+    fans = np.where(turns < -_FAN_STEP, np.ceil(-turns * grading.refine / _FAN_STEP) + 1, 1).astype(
+        int
+    )
     points, counts = np.repeat(points, fans), np.repeat(fans, fans)
     swing = np.where(counts > 1, _count_up(fans) / np.maximum(counts - 1, 1), 0.5)
     turns = rim.turns[points]
-    return points, rotated(rim.normals[points], -swing * turns), 1 / np.cos(np.maximum(turns, 0) / 2)
+    return (
+        points,
+        rotated(rim.normals[points], -swing * turns),
+        1 / np.cos(np.maximum(turns, 0) / 2),
+    )
 
 
 def _interior_nodes(rim: Boundary, grading: Grading) -> Floats:

@@ -34,7 +34,9 @@ class Section(Part):
         if flag("axisymmetric", axisymmetric):
             ends = np.stack([outline.points, outline.points[outline.following]], axis=1)
             cut = outline.cut | on_axis(ends)
-            outline = Boundary(outline.points, outline.loop_starts, outline.masked, cut, outline.faces)
+            outline = Boundary(
+                outline.points, outline.loop_starts, outline.masked, cut, outline.faces
+            )
         self.masked = face_names(masked, outline.faces)
         self.outline = outline.with_masks(self.masked)
         self.axisymmetric = axisymmetric
@@ -85,7 +87,9 @@ class Outline(Section):
         sites: Mapping[str, Any] | None = None,
     ) -> None:
         outline = loops_boundary(points, holes, faces or {})
-        super().__init__(outline, axisymmetric=axisymmetric, masked=masked, sites=sites, name="Outline")
+        super().__init__(
+            outline, axisymmetric=axisymmetric, masked=masked, sites=sites, name="Outline"
+        )
 
 
 def loops_boundary(outer: Any, holes: Iterable[Any], faces: Mapping[str, Any]) -> Boundary:
@@ -96,13 +100,19 @@ def loops_boundary(outer: Any, holes: Iterable[Any], faces: Mapping[str, Any]) -
     owners = np.repeat(np.arange(len(loops)), sizes)
     nowhere = np.zeros(len(owners), dtype=bool)
     named = {name: owners == index for index, name in enumerate(list(loops)[:100])}
-    outline = Boundary(np.vstack(list(loops.values())), np.cumsum([0, *sizes]), nowhere, nowhere, named)
+    outline = Boundary(
+        np.vstack(list(loops.values())), np.cumsum([0, *sizes]), nowhere, nowhere, named
+    )
 
     lines = {name: finite_points(f"face {name!r}", line) for name, line in faces.items()}
     if lines:
-        outline = _split_at(outline, np.vstack([line[[0, -1]] for line in lines.values() if len(line)]))
+        outline = _split_at(
+            outline, np.vstack([line[[0, -1]] for line in lines.values() if len(line)])
+        )
     along = {name: _edges_along(outline, name, line) for name, line in lines.items()}
-    return Boundary(outline.points, outline.loop_starts, outline.masked, outline.cut, {**outline.faces, **along})
+    return Boundary(
+        outline.points, outline.loop_starts, outline.masked, outline.cut, {**outline.faces, **along}
+    )
 
 
 def _clean_loop(name: str, values: Any, *, clockwise: bool) -> Floats:
@@ -112,9 +122,9 @@ def _clean_loop(name: str, values: Any, *, clockwise: bool) -> Floats:
             raise InputError(f"there are {len(points):,} points; the limit is {MOST_POINTS:,}.")
         check_coordinates(points)
         steps = norm(np.roll(points, -1, axis=0) - points)
-        points = points[steps > 1e-9 * steps.sum()]
+        points = np.compress(steps > 1e-9 * steps.sum(), points, axis=0)
         check_coordinates(points)
-    return points[::-1] if (signed_area(points) < 0) != clockwise else points
+    return points[:: -1 if (signed_area(points) < 0) != clockwise else 1]
 
 
 def _split_at(outline: Boundary, points: Floats) -> Boundary:
@@ -150,7 +160,11 @@ def _check_loops(outline: Boundary) -> None:
         ends = np.stack([outline.points, outline.points[outline.following]], axis=1)
         edges = shapely.linestrings(ends)
         first, second = shapely.STRtree(edges).query(edges, predicate="intersects")
-        apart = (first < second) & (outline.following[first] != second) & (outline.following[second] != first)
+        apart = (
+            (first < second)
+            & (outline.following[first] != second)
+            & (outline.following[second] != first)
+        )
         where = outline.points[np.abs(outline.turns).argmax()]  # an edge that doubles back
         if apart.any():
             crossing = shapely.intersection(edges[first[apart][0]], edges[second[apart][0]])

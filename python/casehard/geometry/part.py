@@ -114,7 +114,12 @@ class Grid(Part):
     def assemble(self, grading: Grading) -> core.Discretization:
         harmless_size = 2.5 * grading.surface_size
         return core.Discretization(
-            self.nodes, self.cells, self.exposed, self.unknown_of_node, self.radial_power, harmless_size
+            self.nodes,
+            self.cells,
+            self.exposed,
+            self.unknown_of_node,
+            self.radial_power,
+            harmless_size,
         )
 
     def checked_stock(self, stock: object) -> Stock:
@@ -149,7 +154,9 @@ def check_node_count(count: float) -> None:
 
 
 def ground_away(stock: float, reach: float) -> InputError:
-    return InputError(f"stock = {stock:g} mm passes the middle of the section, {reach:.3g} mm deep.")
+    return InputError(
+        f"stock = {stock:g} mm passes the middle of the section, {reach:.3g} mm deep."
+    )
 
 
 def number_used_nodes(used: Booleans) -> Integers:

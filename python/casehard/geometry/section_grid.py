@@ -61,8 +61,8 @@ class SectionGrid(Grid):
         return core.Locator(self.nodes, self.cells)
 
     def sampler(self, points: object) -> Sampler:
-        # A point on a curved surface lies just outside the mesh's chords.
-        slack = max(2 * self._chord_error, 1e-4 * self.rim.extent)
+        # A point on a curved surface, or one with rounded coordinates, lies just outside the mesh.
+        slack = max(2 * self._chord_error, min(0.01, 1e-3 * self.rim.extent))
         return self._sample(finite_points("points", points), slack)
 
     def _sample(self, points: Floats, slack: float = np.inf) -> Sampler:
@@ -95,7 +95,9 @@ class SectionGrid(Grid):
             neighbours = np.r_[self.rim.preceding[edge], self.rim.following[edge]]
             edge = neighbours[self.rim.cut[neighbours].argmin()][None]
         removed = self._stock_on(edge, stock)
-        depth, (nodes, weights), reach = self._traverses(origin, np.array([direction]), removed, grading)
+        depth, (nodes, weights), reach = self._traverses(
+            origin, np.array([direction]), removed, grading
+        )
         if removed[0] >= reach[0]:
             raise ground_away(removed[0], reach[0])
         return Traverse(depth[0], Sampler(nodes[0], weights[0]))
@@ -135,7 +137,9 @@ class SectionGrid(Grid):
         peak = np.where(before_nearing, best, 0).max(axis=1, keepdims=True)
         # Beside a parallel wall the clearance has a plateau; its middle is the section's.
         plateau = before_nearing & (clearance >= (1 - 1e-6) * peak)
-        middle = np.where(plateau[:, -1], 1, (plateau * fractions).sum(axis=1) / plateau.sum(axis=1))
+        middle = np.where(
+            plateau[:, -1], 1, (plateau * fractions).sum(axis=1) / plateau.sum(axis=1)
+        )
         # Under a mask, the ray may near an exposed surface from the start.
         return np.asarray(lengths * np.where(middle > 0, middle, 0.5))
 

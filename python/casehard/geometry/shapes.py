@@ -169,7 +169,12 @@ class Trapezoid(_FourSided):
     def _corners(self) -> list[tuple[float, float]]:
         middle, bottom, top = max(self.bottom, self.top) / 2, self.bottom / 2, self.top / 2
         height = self.height
-        return [(middle - bottom, 0), (middle + bottom, 0), (middle + top, height), (middle - top, height)]
+        return [
+            (middle - bottom, 0),
+            (middle + bottom, 0),
+            (middle + top, height),
+            (middle - top, height),
+        ]
 
     def _build_mesh(self, grading: Grading) -> Grid:
         return SectionGrid(*triangulate(self.outline, grading), self.outline, self.sites)

@@ -73,14 +73,16 @@ class ToothProfile:
                 "Use more teeth, or change addendum or profile_shift."
             )
         if self.flank_angle(self.tip_radius) * self.tip_radius < 0.005:
-            raise InputError("the tooth is pointed. Lower profile_shift or addendum, or use more teeth.")
+            raise InputError(
+                "the tooth is pointed. Lower profile_shift or addendum, or use more teeth."
+            )
         fillet = self._circular_fillet() if self.internal else self._generated_fillet()
         if self.outward * (self.tip_radius - fillet.radius[0]) < 0.05 or fillet.angle.min() <= 0:
             raise InputError("undercut leaves no tooth. Raise profile_shift, or use more teeth.")
         # Equal steps of roll length crowd the points where the flank curves most.
         ends = np.array([self.tip_radius, fillet.radius[0]])
         rolls = np.maximum(ends**2 - self.base_radius**2, 0) ** 0.5
-        radii = np.hypot(np.linspace(*rolls, _POINTS), self.base_radius)
+        radii = np.hypot(np.linspace(rolls[0], rolls[1], _POINTS), self.base_radius)
         nearest = np.abs(radii - self.pitch_radius).argmin()
         if 0 < nearest < _POINTS - 1:
             radii[nearest] = self.pitch_radius
@@ -88,7 +90,9 @@ class ToothProfile:
 
     def _rounding(self, largest: float) -> float:
         if largest <= 0.01:
-            raise InputError("the flanks meet above the root circle. Lower dedendum or pressure_angle.")
+            raise InputError(
+                "the flanks meet above the root circle. Lower dedendum or pressure_angle."
+            )
         if self.fillet_radius is None:
             return min(USUAL_FILLET, largest)
         if self.fillet_radius > largest:
@@ -104,7 +108,9 @@ class ToothProfile:
         rounding = self._rounding(half_tip * math.cos(alpha) / (1 - math.sin(alpha)))
         # The rounding's centre: below the rolling line, and beside the gear tooth's centre line.
         below = self.dedendum - self.shift - rounding
-        beside = math.pi / 4 + (self.dedendum - rounding) * math.tan(alpha) + rounding / math.cos(alpha)
+        beside = (
+            math.pi / 4 + (self.dedendum - rounding) * math.tan(alpha) + rounding / math.cos(alpha)
+        )
 
         def envelope(first_slope: float, last_slope: float = math.pi / 2) -> tuple[Floats, Curve]:
             # The rack cuts where its normal, at `slopes` to the rolling line, meets the pitch point.

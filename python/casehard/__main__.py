@@ -1,0 +1,3 @@
+from casehard.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Job files, tables, CAD and mesh files, and results on disk."""

@@ -1,0 +1,1 @@
+"""Plots, and documents that print to a terminal or to one HTML page."""

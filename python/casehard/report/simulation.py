@@ -1,0 +1,246 @@
+"""What a simulation says, as data, as a short summary and as a full report."""
+
+from collections.abc import Sequence
+from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass
+from functools import cached_property
+from typing import Any
+
+from casehard._support.types import PathLike
+from casehard._support.version import __version__
+from casehard.carburizing.case import MEANINGS
+from casehard.carburizing.kinetics import Kinetics
+from casehard.carburizing.recipe import Recipe
+from casehard.carburizing.result import Result
+from casehard.carburizing.steel import Steel
+from casehard.geometry.part import Part
+from casehard.report import plots
+from casehard.report.document import Block, Caution, Picture, Section, Table, fixed
+from casehard.report.page import page_html, write_page
+
+_MOST_STAGES = 40
+EXPECTED_ERROR = (
+    "Before calibration to a furnace, expect real case depths to differ from these by 10–25 %."
+)
+_ASSUMPTIONS = (
+    "The part is austenitic and at the furnace's temperature throughout, and its surface is clean.",
+    "Carbon diffuses with a coefficient that depends on temperature and carbon. It enters at β times "
+    "the gap between the gas's equilibrium and the surface. None is exchanged below 750 °C.",
+    "Carbides are not modelled. With saturation on, uptake stops at Acm for the hottest temperature "
+    "so far; the carbide risk uses Acm at the current temperature.",
+    "On an automatic mesh, the numerical error is within about 1 % in depth and 0.01 %C. The "
+    "diffusivity, β and the furnace's true potential are far less certain. " + EXPECTED_ERROR,
+)
+
+
+def describe_part(part: Part) -> str:
+    if not is_dataclass(part):
+        return repr(part)
+    given = [f for f in fields(part) if f.default is MISSING or getattr(part, f.name) != f.default]
+    values = ((f.name.replace("_", " "), getattr(part, f.name)) for f in given)
+    words = (
+        f"{n} {', '.join(v) if isinstance(v, tuple) else v if isinstance(v, bool) else f'{v:g}'}"
+        for n, v in values
+    )
+    return f"{type(part).__name__}: {', '.join(words)}"
+
+
+def describe_steel(steel: Steel) -> str:
+    analysis = ", ".join(f"{element} {share:g}" for element, share in steel.analysis.items())
+    return f"{steel.name}: {analysis}" if steel.name else analysis
+
+
+def describe_kinetics(kinetics: Kinetics) -> str:
+    words = [f"diffusivity {kinetics.diffusivity}", f"β {kinetics.beta:.3g} mm/s"]
+    words += [f"alloy factor {'on' if kinetics.alloy_factor else 'off'}"]
+    words += [f"saturation {'on' if kinetics.saturation else 'off'}"]
+    words += [f"D × {kinetics.diffusivity_scale:.3g}"] * (kinetics.diffusivity_scale != 1)
+    words += [f"potential {kinetics.potential_offset:+.3f} %C"] * (kinetics.potential_offset != 0)
+    return ", ".join(words)
+
+
+def stage_table(recipe: Recipe) -> Block:
+    if len(recipe.stages) > _MOST_STAGES:
+        return f"The recipe has {len(recipe.stages):,} stages."
+    rows = [
+        (
+            str(count),
+            s.kind + ", ramp" * s.ramp,
+            f"{s.celsius:.0f}",
+            f"{s.hours:.3f}",
+            fixed(s.potential, 2),
+        )
+        for count, s in enumerate(recipe.stages, start=1)
+    ]
+    return Table(("Stage", "Kind", "°C", "Hours", "Potential (%C)"), rows)
+
+
+@dataclass(frozen=True)
+class SimulationReport:
+    result: Result
+    at_carbon: float
+    sites: Sequence[str]
+    measured_depth: float | None = None
+    """At the first site."""
+
+    @cached_property
+    def readings(self) -> dict[str, dict[str, Any]]:
+        cases = {site: self.result.case(self.at_carbon, site) for site in self.sites}
+        return {
+            site: {
+                "case_depth": depth,
+                "status": status,
+                "surface_carbon": self.result.surface_carbon(site),
+            }
+            for site, (depth, status) in cases.items()
+        }
+
+    def data(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "version": __version__,
+            "at_carbon": self.at_carbon,
+            "site": self.sites[0],
+            **self.readings[self.sites[0]],
+            "measured_depth": self.measured_depth,
+            "sites": {
+                s: {**r, "profile": result.profile(s)._asdict()} for s, r in self.readings.items()
+            },
+            "hours": result.recipe.hours,
+            "uptake": result.uptake,
+            "carbide_risk": result.carbide_risk._asdict(),
+            "warnings": result.warnings,
+            "part": describe_part(result.part),
+            "steel": result.steel.analysis,
+            "kinetics": asdict(result.kinetics),
+            "stages": [asdict(stage) for stage in result.recipe.stages],
+            "stock": result.stock,
+            "nodes": len(result.carbon),
+        }
+
+    def summary(self) -> list[Block]:
+        result, level = self.result, f"{self.at_carbon:g} %C"
+        rows = [
+            (
+                site,
+                r["status"]
+                if r["status"] in ("through", "not reached")
+                else fixed(r["case_depth"]),
+                fixed(r["surface_carbon"]),
+            )
+            for site, r in self.readings.items()
+        ]
+        facts = [("Uptake", f"{result.uptake:.1f} g/m² in {result.recipe.hours:.2f} h")]
+        facts += [("Carbide risk", str(result.carbide_risk))]
+        if stock := result.stock:
+            removed = stock.items() if isinstance(stock, dict) else [("every face", stock)]
+            facts += [
+                ("Ground off", ", ".join(f"{depth:g} mm on {face}" for face, depth in removed))
+            ]
+        if self.measured_depth:
+            error = 100 * (self.readings[self.sites[0]]["case_depth"] / self.measured_depth - 1)
+            facts += [
+                (
+                    "Measured",
+                    f"{self.measured_depth:g} mm at {self.sites[0]}; the simulation is {error:+.1f} % off",
+                )
+            ]
+        cautions = [
+            f"the part, at {site}, {MEANINGS[r['status']].format(level=level)}."
+            for site, r in self.readings.items()
+            if r["status"] != "ok" and site not in getattr(result.part, "masked", ())
+        ]
+        return [
+            Table(("Site", f"Depth at {level} (mm)", "Surface (%C)"), rows),
+            Table((), facts),
+            *map(Caution, result.warnings + cautions),
+        ]
+
+    @property
+    def _is_section(self) -> bool:
+        return bool(self.result.mesh.nodes.shape[1] == 2)
+
+    def overview(self) -> Picture:
+        def draw(figure: Any) -> None:
+            panels = figure.subplots(1, 1 + self._is_section, squeeze=False)[0]
+            plots.plot_profiles(self.result, panels[-1], self.at_carbon, self.sites)
+            if self._is_section:
+                plots.plot_field(self.result, panels[0], self.at_carbon, self.sites)
+
+        return Picture(
+            f"Carbon at the end. The line marks {self.at_carbon:g} %C.",
+            draw,
+            (9.5 if self._is_section else 6, 4),
+        )
+
+    def sections(self) -> list[Section]:
+        result, level, sites = self.result, self.at_carbon, self.sites
+        inputs = [
+            ("Part", describe_part(result.part)),
+            ("Steel (%)", describe_steel(result.steel)),
+            ("Kinetics", describe_kinetics(result.kinetics)),
+            ("Mesh", f"{len(result.carbon):,} nodes"),
+        ]
+        furnace = Picture(
+            "The furnace curve. Any shaded bands are vacuum boosts.",
+            lambda f: plots.plot_recipe(result.recipe, f.subplots()),
+            (7, 2.6),
+        )
+        carbon = [
+            Picture(
+                "Profiles at each site.",
+                lambda f: plots.plot_profiles(result, f.subplots(), level, sites),
+            )
+        ]
+        if self._is_section:
+            carbon += [
+                Picture(
+                    f"The field. The white line marks {level:g} %C.",
+                    lambda f: plots.plot_field(result, f.subplots(), level, sites),
+                    (7, 4.4),
+                ),
+                Picture(
+                    "Depth along the surface, square to it. In a gap, the profile does not cross the level.",
+                    lambda f: plots.plot_outline_depths(result, f.subplots(), level, sites),
+                    (7, 2.8),
+                ),
+            ]
+        history = Picture(
+            f"Surface carbon and depth at {sites[0]}. Carbides can form where the surface passes Acm.",
+            lambda f: plots.plot_history(result, f.subplots(), level, sites[0]),
+            (7, 3),
+        )
+        return [
+            Section("Result", [*self.summary(), EXPECTED_ERROR]),
+            Section("Inputs", [Table((), inputs), stage_table(result.recipe), furnace]),
+            Section("Carbon", carbon),
+            Section(
+                "Carbide risk",
+                [
+                    f"Against Acm at the current temperature: {result.carbide_risk}.",
+                    history,
+                ],
+            ),
+            Section("Assumptions and expected error", _ASSUMPTIONS),
+        ]
+
+
+def write_report(
+    result: Result,
+    path: PathLike,
+    *,
+    at_carbon: float = 0.35,
+    sites: Sequence[str] | None = None,
+    title: str = "Carburizing simulation",
+) -> None:
+    """Write one self-contained HTML page about a result."""
+    write_page(
+        path,
+        title,
+        SimulationReport(result, at_carbon, list(sites or result.sites)[:12]).sections(),
+    )
+
+
+def notebook_html(result: Result) -> str:
+    level = 0.35 if result.steel.C < 0.33 else round(result.steel.C + 0.15, 2)
+    report = SimulationReport(result, level, list(result.sites)[:8])
+    return page_html("", [Section("", [*report.summary(), report.overview()])], "sections.html")
