@@ -192,3 +192,94 @@ def test_a_day_at_one_row_a_second_becomes_a_few_stages():
     recipe = ch.Recipe.from_log(*furnace_log(LOADS[3]))
     assert len(recipe.stages) < 40
     assert depth(recipe) == pytest.approx(2.092, rel=0.002)
+
+
+@pytest.mark.parametrize(
+    ("hours", "text"),
+    [
+        (12.5 / 60, "kind,temp,duration (mm:ss)\nboost,960,2:00\ndiffuse,960,10:30\n"),
+        (2.5, "temp,duration (hh:mm),cp\n930,2:30,1\n"),
+        (0.6, "Step,Temp,Time (min),CP\n" + "".join(f"{n},930,{n},1\n" for n in range(1, 9))),
+        (5.2, "Type,Temp,Hold (h),CP\nPreheat,400,1,\nSoak,930,4,1.1\nQuench,60,0.2,\n"),
+        (4, "Furnace,3,Load,4711\nT,t (h),Cp\n930,4,1.1\nMax,4,1.1\nEnd of report\n"),
+        (10.2, log_text(lambda t, _: f"{t:%H:%M},8620", "Time,Steel type,Temp,CP")),
+        (10.2, log_text(lambda _, m: f"{m},Soak", "Time (min),Segment type,Temp,CP")),
+        (10.2, log_text(lambda _, m: m, "Duration (min),Temp,CP")),
+        (10.2, log_text(lambda _, m: f"{m}:00", "Elapsed (mm:ss),Temp,CP")),
+        (10.2, log_text(lambda _, m: 1.77e9 + 60 * m, "Timestamp,Temp,CP")),
+        (10.2, log_text(lambda t, _: f"{t} UTC")),
+        (10.2, log_text(lambda t, _: f"{t:%H:%M}", minutes=np.arange(612, 0, -0.25).tolist())),
+        (
+            10.2,
+            log_text(
+                lambda t, m: f"{t.date() if m in (0, 240) else ''},{t:%H:%M}", "Date,Time,T,CP"
+            ),
+        ),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_durations_and_running_times_are_told_apart(saved, hours, text):
+    assert ch.read_recipe(saved(text)).hours == pytest.approx(hours)
+
+
+@pytest.mark.parametrize(
+    ("message", "text"),
+    [
+        *(
+            ("holds the running time", f"Step,Temp,{name} (h),CP\n1,930,4,1.1\n2,930,6,0.8\n")
+            for name in ("Cumulative time", "End time", "Elapsed")
+        ),
+        ("each be the time", "Temp,Duration (h),Elapsed (h),CP\n930,4,4,1.1\n930,2,6,0.8\n"),
+        ("duration or the running time", "celsius,hours,cp\n" + 7 * "930,1,1\n" + "930,2,1\n"),
+        ("has no unit", log_text(lambda _, m: 30_000 + m, minutes=range(30))),
+        ("row 3: .* failed sensor", "Elapsed (h),Temp,CP\n0,930,1\n1,0,0\n2,930,1\n"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_doubtful_times_and_readings_are_refused(saved, message, text):
+    with pytest.raises(ch.InputError, match=message):
+        ch.read_recipe(saved(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hours,Temp type K,Oil temp,Carbon output %,Carbon probe mV,Carbon SP\n4,1060,60,2,1130,1.1",
+        "Hours,Temp ºF,Carbon monoxide %,Cpot\n4,1940,2,1.1",
+        "Hours,Atmosphere temp,CP\n4,1060,1.1",
+    ],
+)
+def test_other_channels_are_not_mistaken(saved, text):
+    assert ch.read_recipe(saved(text)).stages == (ch.Stage(1060, 4, 1.1),)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Temp,Ramp time (min),Soak time (h),CP\n920,60,4,1.1\n860,30,1,0.8\n",
+        "Temp,Ramp (°C/min),Soak (h),CP\n920,15,4,1.1\n860,2,1,0.8\n",
+        "Temp (°F),Ramp rate (deg/h),Soak (h),CP\n1688,1620,4,1.1\n1580,216,1,0.8\n",
+        "Type,Temp,Hours,CP\nRamp,920,1,1.1\nSoak,920,4,1.1\nRamp down,860,.5,.8\nSoak,860,1,.8\n",
+    ],
+)
+def test_ramp_and_soak_programs(saved, text):
+    curve = ch.read_recipe(saved(text)).curve()
+    assert curve.hours == pytest.approx([0, 1, 1, 5, 5, 5.5, 5.5, 6.5])
+    assert curve.celsius == pytest.approx([20, 920, 920, 920, 920, 860, 860, 860])
+
+
+@pytest.mark.parametrize("start", [np.timedelta64(0, "m"), np.datetime64("2026-01-01T22:00", "ns")])
+def test_arrays_of_dates_and_time_spans(start):
+    times = start + np.array([0, 300], dtype="m8[m]")
+    assert ch.Recipe.from_log(times, [900, 900], [1, 1]).hours == pytest.approx(5)
+    with pytest.raises(ch.InputError, match="potential must be an array of numbers"):
+        ch.Recipe.from_log(times, [900, 900], ["high", "low"])
+
+
+def test_a_level_named_max_is_no_summary(saved):
+    assert len(read_table(saved("feed,a,b\nmin,1,2\nmin,2,3\nmax,1,4\nmax,2,5\n"))) == 4
+
+
+def test_a_date_beside_durations_makes_no_log(saved):
+    text = "Date,Hours,Temp,CP\n2026-01-31,4,930,1.1\n2026-01-31,2,930,0.8\n"
+    assert ch.read_recipe(saved(text)).hours == 6

@@ -56,7 +56,11 @@ def stages_from_log(
 def _checked(
     hours: Any, celsius: Any, potential: Any, rows: Integers | None
 ) -> tuple[Floats, Floats]:
-    times, temperatures = finite_array("hours", hours), finite_array("celsius", celsius)
+    times, temperatures = _as_hours(hours), finite_array("celsius", celsius)
+    try:
+        potential = np.array(potential, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"potential must be an array of numbers: {error}.") from None
     if times.ndim != 1 or not times.shape == temperatures.shape == np.shape(potential):
         raise InputError("hours, celsius and potential must be equally long lists.")
     if len(times) < 2 or not 0 < times[-1] - times[0] <= 100_000:
@@ -67,6 +71,12 @@ def _checked(
     if (backward := np.diff(times) < 0).any():
         raise InputError(f"row {numbers[backward.argmax() + 1]}: time runs backward.")
     hot = temperatures >= EXCHANGE_CELSIUS
+    in_run = np.maximum.accumulate(hot) & np.maximum.accumulate(hot[::-1])[::-1]
+    if (dropout := in_run & (temperatures <= 0)).any():
+        raise InputError(
+            f"row {numbers[dropout.argmax()]}: the temperature drops to "
+            f"{temperatures[dropout][0]:.0f} °C in mid-run, as a failed sensor's does. Delete such rows."
+        )
     potentials = finite_array("potential", np.where(hot, potential, 0))
     for check, values in ((checked_celsius, temperatures), (checked_potential, potentials)):
         for extreme in (values.argmax(), values.argmin()):
@@ -75,6 +85,14 @@ def _checked(
     if hot.any():
         potentials[~hot] = np.interp(times[~hot], times[hot], potentials[hot])
     return 3600 * (times - times[0]), np.column_stack([temperatures, potentials])
+
+
+def _as_hours(times: Any) -> Floats:
+    """Dates and time spans would otherwise count in their own unit, be it minutes or nanoseconds."""
+    if getattr(getattr(times, "dtype", None), "kind", "") in ("m", "M"):
+        stamps = np.ravel(getattr(times, "values", times))
+        times = (stamps - stamps[:1]) / np.timedelta64(1, "h")
+    return finite_array("hours", times)
 
 
 def _binned(seconds: Floats, signals: Floats) -> tuple[Floats, Floats]:

@@ -30,7 +30,10 @@ _UNIT = re.compile(
     r"h|hrs?|min|sec|[mµμunk]?[msgnavwj]|in|[cfk]|k?hz|rpm|[mk]?pa|bar|hv|hrc|pcs",
     re.IGNORECASE,
 )
-_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average|avg):?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand )?(totals?|sum|summe|mean|average|avg|m(in|ax)(imum)?)|end of \w+)[.:]?",
+    re.IGNORECASE,
+)
 
 Row = tuple[int, list[str]]  # the row's number in the file, and its cells
 
@@ -194,16 +197,19 @@ def _header(head: list[Row]) -> tuple[list[str], int]:
     filled = [sum(map(bool, cells)) for _, cells in head]
     values = [_count_values(cells) for _, cells in head]
     if not any(values):
-        raise InputError("there are no rows of numbers.")
+        raise InputError("there are no rows of numbers. Units belong in the column names.")
     width = Counter(n for n, v in zip(filled[::-1], values[::-1], strict=True) if v).most_common(1)[
         0
     ][0]
-    first_data = next(i for i, v in enumerate(values) if v >= min(2, max(values)))
-    candidates = [
-        i for i in range(first_data) if not values[i] and filled[i] >= min(width, max(2, width / 2))
+    data = [i for i, v in enumerate(values) if v >= min(2, max(values))]
+    wordy = [
+        i for i in range(data[-1]) if not values[i] and filled[i] >= min(width, max(2, width / 2))
     ]
-    if not candidates:
-        raise InputError(f"there is no row of column names above row {head[first_data][0]}.")
+    if not wordy:
+        raise InputError(f"there is no row of column names above row {head[data[0]][0]}.")
+    # A title can hold numbers too, as in "Furnace, 3, Load, 4711".
+    first_data = next(i for i in data if i > wordy[0])
+    candidates = [i for i in wordy if i < first_data]
     last = candidates[-1]
     if last - 1 in candidates and all(_UNIT.fullmatch(cell) for cell in head[last][1]):
         last -= 1
@@ -225,6 +231,8 @@ def _table(rows: Iterator[Row], separator: str) -> Table:
     body = [*head[skipped:], *rows]
     notes = []
     while len(body) > 1 and _SUMMARY.fullmatch(label := next(filter(None, body[-1][1]))):
+        if any(label in cells for _, cells in body[:-1]):
+            break  # a factor's level, such as "max"
         notes.append(f"Row {body.pop()[0]} ({label}) is a summary, and is left out.")
     while not names[-1]:
         names = names[:-1]
