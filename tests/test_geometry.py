@@ -257,3 +257,31 @@ def test_one_tooth_stands_for_the_whole_gear():
         assert gear.case_depth(0.35, point - tooth.centre) == pytest.approx(
             single.case_depth(0.35, name), rel=0.005
         )
+
+
+BOX = [(0, 0), (20, 0), (20, 10), (0, 10)]
+
+
+def test_a_partly_masked_face_is_read_where_it_is_bare():
+    part = ch.Outline(BOX, None, faces={"seat": BOX[:2]}, masked="seat")
+    assert part.sites["outer"].point == pytest.approx((10, 10))
+
+
+@pytest.mark.parametrize("noise", [-1e-6, 1e-6])
+def test_rounding_at_the_axis_makes_no_bore(noise):
+    part = ch.Outline(np.add(BOX, [noise, 0]), axisymmetric=True, masked=None)
+    assert part.outline.cut.sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "options"),
+    [
+        (r"leaves the outline near \(19, 5\)", {"faces": {"seat": [(0, 0), (20, 0), (18, 10)]}}),
+        ("runs along no edge", {"faces": {"seat": np.empty((0, 2))}}),
+        ("faces must be a dict", {"faces": BOX}),
+        ("sites must be a dict", {"sites": np.array(BOX)}),
+    ],
+)
+def test_faulty_faces_and_sites_are_named(message, options):
+    with pytest.raises(ch.InputError, match=message):
+        ch.Outline(BOX, **options)

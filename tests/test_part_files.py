@@ -262,3 +262,85 @@ def test_a_missing_extra_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ezdxf", None)
     with pytest.raises(ch.InputError, match=r"pip install 'casehard\[cad\]'"):
         ch.read_part(tmp_path / "part.dxf")
+
+
+def gapped_square(space, size, corner=0):
+    corners = corner + np.array(SQUARE) * size / 20
+    for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+        space.add_line(start.tolist(), (end + 0.1 * (start - end) / size).tolist())
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda s: (gapped_square(s, 20), s.add_circle((10, 10), 2)),
+        lambda s: (gapped_square(s, 8, 6), s.add_lwpolyline(SQUARE, close=True)),
+    ],
+    ids=["outline", "hole"],
+)
+def test_a_loop_with_a_gap_at_every_corner_is_not_taken_for_loose_lines(drawn, draw):
+    with pytest.raises(ch.InputError, match="open between"):
+        drawn(draw)
+
+
+def test_exploded_hatching_is_ignored(drawn):
+    def draw(space):
+        space.add_lwpolyline(SQUARE, close=True)
+        for x in np.arange(0.5, 20, 0.5):
+            space.add_line((x, 0), (0, x))
+
+    assert drawn(draw).area == pytest.approx(400)
+
+
+def test_a_frame_is_not_taken_for_the_part(drawn):
+    def draw(space):
+        space.add_lwpolyline([(20, 10), (287, 10), (287, 200), (20, 200)], close=True)
+        space.add_circle((100, 100), 30, dxfattribs={"layer": "Part"})
+
+    with pytest.raises(ch.InputError, match="looks like the drawing's frame"):
+        drawn(draw)
+    assert drawn(draw, layers="Part").area == pytest.approx(900 * np.pi, rel=1e-4)
+    assert drawn(draw, layers=["0", "Part"]).area > 40_000
+
+
+@pytest.mark.parametrize("style", [{"linetype": "Strichpunkt"}, {"layer": "Old"}, {"invisible": 1}])
+def test_a_dashed_or_hidden_block_is_no_hole(drawn, style):
+    def draw(space):
+        space.doc.linetypes.add("Strichpunkt", [1.0, 0.5, -0.25, 0, -0.25])
+        space.doc.layers.add("Old").freeze()
+        mark = space.doc.blocks.new("mark")
+        mark.add_circle((0, 0), 3, dxfattribs={"linetype": "BYBLOCK", "layer": "Marks"})
+        space.add_lwpolyline(SQUARE, close=True)
+        space.add_blockref("mark", (10, 10), dxfattribs=style)
+
+    assert drawn(draw).area == pytest.approx(400)
+
+
+def test_a_comma_after_a_keyword_loses_nothing(deck):
+    part = deck(
+        f"*Heading,\n{CORNERS}*Element,\ntype=CPS4\n{ELEMENTS[4]}"
+        "*Nset, nset=a,\ngenerate\n1, 2\n*Nset, nset=b,\na\n"
+    )
+    assert part.sites["b"].point == pytest.approx((20, 0))
+
+
+def test_a_shell_surface_names_its_edge(deck):
+    part = deck(
+        f"{CORNERS}*Element, type=S4R\n{ELEMENTS[4]}"
+        "*Surface, name=edge\n1, E2\n*Surface, name=top\n1, SPOS\n"
+    )
+    assert part.outline.faces.keys() == {"edge"}
+    assert part.outline.faces["edge"].sum() == 1
+
+
+def test_a_reference_point_does_not_hide_metres(deck):
+    with pytest.raises(ch.InputError, match="Give its units"):
+        deck("*Node\n1,0,0\n2,.02,0\n3,0,.02\n9,0,1\n*Element, type=CPS3\n1,1,2,3\n")
+
+
+def test_a_seam_of_unmerged_nodes_is_not_carburized(deck):
+    with pytest.raises(ch.InputError, match="Merge coincident nodes"):
+        deck(
+            f"{CORNERS}5, 30.00001, 0\n6, 40, 0\n7, 30.00001, 20\n"
+            f"*Element, type=CPS4\n{ELEMENTS[4]}*Element, type=CPS3\n2, 5, 6, 7\n"
+        )

@@ -175,7 +175,12 @@ class Boundary(Immutable):
         return self.site_on(edge, 1 - (ends[index] - ends[-1] / 2) / self.lengths[edge])
 
     def face_sites(self) -> dict[str, Site]:
-        surfaces = {name: edges & ~self.cut for name, edges in self.faces.items()}
+        """On a face that is partly masked, the site lies on the rest."""
+        exposed = self.exposed
+        surfaces = {
+            name: edges & (exposed if (edges & exposed).any() else ~self.cut)
+            for name, edges in self.faces.items()
+        }
         return {name: self.middle_site(edges) for name, edges in surfaces.items() if edges.any()}
 
     def surface_site(self) -> Site:

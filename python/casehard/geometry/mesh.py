@@ -47,7 +47,7 @@ class Mesh(SectionGrid):
         edges = edges[order]
         named = {
             name: _face_edges(name, face, edges, len(points))
-            for name, face in (faces or {}).items()
+            for name, face in by_name("faces", faces).items()
         }
         self.masked = face_names(masked, named)
         nowhere = np.zeros(len(edges), dtype=bool)
@@ -55,14 +55,14 @@ class Mesh(SectionGrid):
         outline = Boundary(points[edges[:, 0]], loop_starts, nowhere, cut, named).with_masks(
             self.masked
         )
-        _refuse_cracks(outline)
+        refuse_cracks(outline)
         used = np.zeros(len(points), dtype=bool)
         used[table] = True
         super().__init__(
             points,
             table,
             outline,
-            outline_sites(outline, self.masked, sites or {}),
+            outline_sites(outline, self.masked, by_name("sites", sites)),
             axisymmetric=axisymmetric,
             unknown_of_node=number_used_nodes(used),
             rim_edges=edges,
@@ -83,6 +83,12 @@ class Mesh(SectionGrid):
         nearest = nearest[in_case]
         span = np.maximum(corners[in_case].max(axis=1) - nearest, 2 * (centres - nearest))
         return float((span / grading._replace(refine=1).size(nearest + span / 2)).max())
+
+
+def by_name(name: str, values: object) -> Mapping[str, Any]:
+    if values is not None and not isinstance(values, Mapping):
+        raise InputError(f"{name} must be a dict by name, not {type(values).__name__}.")
+    return values or {}
 
 
 def outline_sites(
@@ -138,7 +144,7 @@ def _face_edges(name: str, face: Any, edges: Integers, node_count: int) -> Boole
     return found
 
 
-def _refuse_cracks(outline: Boundary) -> None:
+def refuse_cracks(outline: Boundary) -> None:
     """Unmerged or hanging nodes leave an inner seam, which would be carburized as a surface."""
     gap = 1e-5 * outline.lengths
     outside = outline.middles - gap[:, None] * outline.normals

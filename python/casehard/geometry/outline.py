@@ -10,12 +10,13 @@ from casehard._support.native import core
 from casehard._support.types import Booleans, Floats
 from casehard.geometry.boundary import Boundary, norm, signed_area, spell
 from casehard.geometry.grading import Grading
-from casehard.geometry.mesh import check_coordinates, on_axis, outline_sites
+from casehard.geometry.mesh import by_name, check_coordinates, on_axis, outline_sites
 from casehard.geometry.meshing import chord_tolerance, triangulate
 from casehard.geometry.part import Grid, Part, Site, face_names
 from casehard.geometry.section_grid import SectionGrid
 
 MOST_POINTS = 2_000_000
+_ON_AXIS = 1e-5  # mm: the rounding in a CAD file
 
 
 class Section(Part):
@@ -32,16 +33,15 @@ class Section(Part):
     ) -> None:
         _check_loops(outline)
         if flag("axisymmetric", axisymmetric):
-            ends = np.stack([outline.points, outline.points[outline.following]], axis=1)
-            cut = outline.cut | on_axis(ends)
-            outline = Boundary(
-                outline.points, outline.loop_starts, outline.masked, cut, outline.faces
-            )
+            points = outline.points.copy()
+            points[np.abs(points[:, 0]) < _ON_AXIS, 0] = 0
+            cut = outline.cut | on_axis(np.stack([points, points[outline.following]], axis=1))
+            outline = Boundary(points, outline.loop_starts, outline.masked, cut, outline.faces)
         self.masked = face_names(masked, outline.faces)
         self.outline = outline.with_masks(self.masked)
         self.axisymmetric = axisymmetric
         self.name = name
-        self._sites = outline_sites(self.outline, self.masked, sites or {})
+        self._sites = outline_sites(self.outline, self.masked, by_name("sites", sites))
 
     def __repr__(self) -> str:
         width, height = np.ptp(self.outline.points, axis=0)
@@ -79,14 +79,14 @@ class Outline(Section):
     def __init__(
         self,
         points: Any,
-        holes: Iterable[Any] = (),
+        holes: Iterable[Any] | None = (),
         *,
         axisymmetric: bool = False,
         faces: Mapping[str, Any] | None = None,
         masked: str | Iterable[str] = (),
         sites: Mapping[str, Any] | None = None,
     ) -> None:
-        outline = loops_boundary(points, holes, faces or {})
+        outline = loops_boundary(points, () if holes is None else holes, by_name("faces", faces))
         super().__init__(
             outline, axisymmetric=axisymmetric, masked=masked, sites=sites, name="Outline"
         )
@@ -105,10 +105,8 @@ def loops_boundary(outer: Any, holes: Iterable[Any], faces: Mapping[str, Any]) -
     )
 
     lines = {name: finite_points(f"face {name!r}", line) for name, line in faces.items()}
-    if lines:
-        outline = _split_at(
-            outline, np.vstack([line[[0, -1]] for line in lines.values() if len(line)])
-        )
+    if ends := [line[[0, -1]] for line in lines.values() if len(line)]:
+        outline = _split_at(outline, np.vstack(ends))
     along = {name: _edges_along(outline, name, line) for name, line in lines.items()}
     return Boundary(
         outline.points, outline.loop_starts, outline.masked, outline.cut, {**outline.faces, **along}
@@ -149,6 +147,12 @@ def _edges_along(outline: Boundary, name: str, line: Floats) -> Booleans:
         found &= path.nearest(outline.points + fraction * outline.vectors)[0] <= slack
     if not found.any():
         raise InputError(f"face {name!r} runs along no edge of the outline.")
+    middles = (starts + ends)[moves] / 2
+    if (astray := outline.segments(found).nearest(middles)[0] > 2e-3 * outline.extent).any():
+        raise InputError(
+            f"face {name!r} leaves the outline near {spell(middles[astray.argmax()])}. "
+            "Along a curve, give the outline's own points."
+        )
     return found
 
 

@@ -135,7 +135,9 @@ def length(name: str, value: object) -> float:
     return number(name, value, 0.01, 100_000, "mm")
 
 
-def face_names(names: str | Iterable[str], known: Iterable[str]) -> tuple[str, ...]:
+def face_names(names: str | Iterable[str] | None, known: Iterable[str]) -> tuple[str, ...]:
+    if names is None:
+        return ()
     listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     return tuple(choice("face", name, known) for name in listed)
 

@@ -188,8 +188,10 @@ class _Reader:
                         np.isin(table[:, 0], labels), 1 : 1 + corner_count(table.shape[1] - 1)
                     ]
                     sides = np.stack([corners, np.roll(corners, -1, axis=1)], axis=-1)
-                    if re.fullmatch(r"[sS][1-4]", side):
+                    if re.fullmatch(r"[sSeE][1-4]", side):
                         sides = sides[:, int(side[1]) - 1 : int(side[1])]
+                    elif side:  # a shell's top or bottom is no face of the section
+                        continue
                     self.scope.add_to_set("surface", name, scope, sides.reshape(-1, 2))
 
     def mesh(self) -> FileMesh:

@@ -1,5 +1,6 @@
 """Splits an Abaqus input file into keyword blocks."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,8 @@ from casehard.io.text import read_text
 
 MOST_MEGABYTES = 300
 MOST_FILES = 100
+# A keyword's line goes on after its last comma only if more options follow.
+_MORE_OPTIONS = re.compile(r"[a-z][\w ]*=|(generate|internal|unsorted) *(,|$)", re.IGNORECASE)
 
 
 @dataclass
@@ -36,23 +39,23 @@ def read_blocks(file: Path) -> list[Block]:
 
 
 def _append_file(file: Path, blocks: list[Block], opened: list[Path]) -> None:
-    lines = enumerate(map(str.strip, read_text(file).splitlines()), start=1)
-    for number, line in lines:
+    lines = [line.strip() for line in read_text(file).splitlines()]
+    for number, line in enumerate(lines, start=1):
         if not line or line.startswith("**"):
             continue
         if not line.startswith("*"):
             blocks[-1].lines.append(line)
             continue
-        following = ""
-        while line.endswith(",") and (following := next(lines, (0, ""))[1])[:1].isalpha():
-            line, following = line + following, ""
+        for index in range(number, len(lines)):
+            if not (line.endswith(",") and _MORE_OPTIONS.match(lines[index])):
+                break
+            line, lines[index] = line + lines[index], ""
         keyword, *options = line[1:].split(",")
         pairs = (option.partition("=") for option in options)
         block = Block(
             keyword.replace(" ", "").lower(),
             {name.strip().lower(): value.strip().strip('"') for name, _, value in pairs},
             f"line {number}" if file.resolve() == opened[0] else f"{file.name}, line {number}",
-            [following] if following and not following.startswith("*") else [],
         )
         if block.keyword != "include":
             blocks.append(block)

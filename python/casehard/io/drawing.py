@@ -12,13 +12,23 @@ from scipy.spatial import KDTree
 
 from casehard._support.errors import InputError
 from casehard._support.types import Floats, Integers
-from casehard.geometry.boundary import Boundary, spell
+from casehard.geometry.boundary import Boundary, norm, signed_area, spell
 from casehard.geometry.outline import loops_boundary
 
 _SAME_POINT = 1e-5  # mm
 _BRIDGED_GAP = 0.02  # mm
 # Something outside the outline with this share of its area may be the part that was meant.
 _RIVAL_SHARE = 0.25
+# Loose lines whose ends miss by less than this share of their length were meant to meet.
+_NEAR_MISS = 0.05
+# ISO A4 to A0 and ANSI A to E, in mm. A frame lies within a margin of the sheet's edge.
+_SHEETS = np.array(
+    [
+        *[(210, 297), (297, 420), (420, 594), (594, 841), (841, 1189)],
+        *(25.4 * np.array([(8.5, 11), (11, 17), (17, 22), (22, 34), (34, 44)])),
+    ]
+)
+_MARGINS = 42
 _HINT = "Choose the part's own curves with `layers`."
 
 
@@ -30,6 +40,7 @@ class _Chain(NamedTuple):
 def drawing_boundary(curves: list[tuple[str, Floats]]) -> Boundary:
     """The largest loop and the loops inside it. With several layers, each names a face."""
     chains = _chains([points for _, points in curves])
+    chains += _broken_loops([chain.points for chain in chains if not chain.closed])
     hulls = shapely.convex_hull([shapely.linestrings(chain.points) for chain in chains])
     areas = shapely.area(hulls)
     closed = np.array([chain.closed for chain in chains]) & (areas > 0)
@@ -52,6 +63,40 @@ def drawing_boundary(curves: list[tuple[str, Floats]]) -> Boundary:
     holes = [chains[index].points for index in np.flatnonzero(matters) if index != largest]
     boundary = loops_boundary(chains[largest].points, holes, {})
     return _with_layer_faces(boundary, curves)
+
+
+def refuse_frame(boundary: Boundary) -> None:
+    """A part inside a drawing's frame would be read as a hole in a plate."""
+    outer, *holes = (boundary.points[loop] for loop in boundary.loops())
+    size = np.sort(np.ptp(outer, axis=0))
+    fits_a_sheet = ((size < _SHEETS + 1) & (size > _SHEETS - _MARGINS)).all(axis=1).any()
+    if holes and fits_a_sheet and signed_area(outer) > 0.9999 * size.prod():
+        raise InputError(
+            f"the outer loop, {size[0]:.4g} × {size[1]:.4g} mm, looks like the drawing's frame. "
+            f"{_HINT} If it is the part, list its layers."
+        )
+
+
+def _broken_loops(pieces: list[Floats]) -> list[_Chain]:
+    """Rings of pieces that all but meet, each as one chain from one side of a gap to the other."""
+    if len(pieces) < 3:
+        return []
+    ends = np.array([points[[0, -1]] for points in pieces]).reshape(-1, 2)
+    numbers = np.arange(len(ends))
+    gaps, nearest = KDTree(ends).query(ends, k=2)
+    facing = np.where(nearest[:, 0] == numbers, nearest[:, 1], nearest[:, 0])
+    spans = norm(ends - ends[numbers ^ 1])
+    meets = (facing[facing] == numbers) & (
+        gaps[:, 1] < _NEAR_MISS * np.maximum(spans, spans[facing])
+    )
+    groups = _clusters(len(pieces), np.column_stack([numbers, facing])[meets] // 2)
+    loose_ends = np.bincount(groups[numbers // 2], ~meets)
+    loops = []
+    for group in np.flatnonzero((loose_ends == 0) & (np.bincount(groups) > 2)):
+        members = np.flatnonzero(groups == group)
+        points = np.vstack([*(pieces[index] for index in members), ends[facing[2 * members[0]]]])
+        loops.append(_Chain(points, closed=False))
+    return loops
 
 
 def _with_layer_faces(boundary: Boundary, curves: list[tuple[str, Floats]]) -> Boundary:

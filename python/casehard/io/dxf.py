@@ -64,23 +64,31 @@ def _own_scale(drawing: Any, file: Path) -> float:
 
 
 def _visible(drawing: Any, layers: Iterable[str] | None) -> Iterator[tuple[str, Any]]:
-    styles = {layer.dxf.name.lower(): layer for layer in drawing.layers}
     _check_size(drawing.modelspace(), drawing, {}, 0)
-    placed = list(_placed(drawing.modelspace(), "0"))
+    placed = list(_placed(drawing.modelspace(), "0", ()))
     if layers is not None:
-        present = {layer.lower(): layer for layer, _ in placed}
-        wanted = [name.lower() for name in layers]
+        present = {layer.lower(): layer for layer, _, _ in placed}
+        wanted = [str(name).lower() for name in layers]
         for name in set(wanted) - present.keys():
             raise unknown("layer", name, present.values())
-        yield from ((layer, entity) for layer, entity in placed if layer.lower() in wanted)
+        yield from ((layer, entity) for layer, entity, _ in placed if layer.lower() in wanted)
         return
-    for layer, entity in placed:
-        style, linetype = styles.get(layer.lower()), entity.dxf.get("linetype", "BYLAYER").upper()
-        if style is not None and linetype == "BYLAYER":
-            linetype = style.dxf.linetype.upper()
-        hidden = style is not None and (style.is_off() or style.is_frozen())
-        hidden |= layer.lower() == "defpoints" or bool(entity.dxf.get("invisible", 0))
-        if not hidden and not linetype.startswith(_CONSTRUCTION_LINES):
+    styles = {layer.dxf.name.lower(): layer for layer in drawing.layers}
+    frozen = {name for name, style in styles.items() if style.is_frozen()}
+    hidden = {"defpoints", *frozen, *(name for name, style in styles.items() if style.is_off())}
+    dashed = {t.dxf.name.upper() for t in drawing.linetypes if t.simplified_line_pattern()}
+    for layer, entity, inserts in placed:
+        own = (e.dxf.get("linetype", "BYLAYER").upper() for e in (entity, *inserts))
+        linetype = next((name for name in own if name != "BYBLOCK"), "")
+        if linetype == "BYLAYER" and layer.lower() in styles:
+            linetype = styles[layer.lower()].dxf.linetype.upper()
+        if not (
+            layer.lower() in hidden
+            or any(insert.dxf.layer.lower() in frozen - {"0"} for insert in inserts)
+            or any(e.dxf.get("invisible", 0) for e in (entity, *inserts))
+            or linetype in dashed
+            or linetype.startswith(_CONSTRUCTION_LINES)
+        ):
             yield layer, entity
 
 
@@ -99,15 +107,18 @@ def _check_size(entities: Any, drawing: Any, known: dict[str, int], depth: int) 
     return count
 
 
-def _placed(entities: Iterable[Any], parent_layer: str) -> Iterator[tuple[str, Any]]:
+def _placed(
+    entities: Iterable[Any], parent_layer: str, inserts: tuple[Any, ...]
+) -> Iterator[tuple[str, Any, tuple[Any, ...]]]:
+    """Each curve's layer, the curve, and the block references that place it, innermost first."""
     for entity in entities:
         layer = entity.dxf.layer if entity.dxf.is_supported("layer") else "0"
         layer = parent_layer if layer == "0" else layer
         if entity.dxftype() == "INSERT":
             for copy in entity.multi_insert() if entity.mcount > 1 else [entity]:
-                yield from _placed(copy.virtual_entities(), layer)
+                yield from _placed(copy.virtual_entities(), layer, (entity, *inserts))
         elif entity.dxftype() in _CURVES | _SOLIDS:
-            yield layer, entity
+            yield layer, entity, inserts
 
 
 def _points(entity: Any, chord_error: float) -> Floats:

@@ -9,7 +9,7 @@ from casehard._support.errors import InputError, finite_array, optional_module
 from casehard._support.types import Floats, Integers
 from casehard.geometry.boundary import Boundary, cross, norm, trace_loops
 from casehard.geometry.cells import checked_cells, outer_edges
-from casehard.geometry.mesh import check_coordinates, edges_in_set
+from casehard.geometry.mesh import check_coordinates, edges_in_set, refuse_cracks
 
 _PIECES_OF_A_CURVED_EDGE = 8
 
@@ -23,6 +23,14 @@ class FileMesh:
     sets: dict[str, Integers] = field(default_factory=dict)
     """Node numbers, or (k, 2) edges."""
     axisymmetric: bool | None = None
+
+    @property
+    def extent(self) -> float:
+        """Of the cells: a reference point may lie far from them."""
+        used = np.zeros(len(self.nodes), dtype=bool)
+        for block in self.blocks:
+            used |= np.isin(np.arange(len(used)), block)
+        return float(np.ptp(self.nodes[used], axis=0).max()) if used.any() else np.inf
 
     def boundary(self, scale: float) -> Boundary:
         if not self.blocks:
@@ -47,9 +55,9 @@ class FileMesh:
         }
         nowhere = np.zeros(len(edges), dtype=bool)
         named = {name: face for name, face in faces.items() if face.any()}
-        return self._curved(
-            Boundary(points[edges[:, 0]], loop_starts, nowhere, nowhere, named), points, edges
-        )
+        straight = Boundary(points[edges[:, 0]], loop_starts, nowhere, nowhere, named)
+        refuse_cracks(straight)
+        return self._curved(straight, points, edges)
 
     def _curved(self, straight: Boundary, points: Floats, edges: Integers) -> Boundary:
         """Follows the parabolas of second-order cells."""

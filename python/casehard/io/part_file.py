@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from casehard._support.errors import InputError, choice, place
 from casehard._support.files import existing_file
 from casehard._support.types import PathLike
@@ -35,12 +33,14 @@ def read_part(
         file = existing_file(path, MOST_MEGABYTES)
         kind = choice("kind of file", file.suffix.lower(), (".dxf", ".inp", ".msh"))
         if kind == ".dxf":
-            from casehard.io.drawing import drawing_boundary
+            from casehard.io.drawing import drawing_boundary, refuse_frame
             from casehard.io.dxf import read_curves
 
             boundary = drawing_boundary(
                 read_curves(file, units, [layers] if isinstance(layers, str) else layers)
             )
+            if layers is None:
+                refuse_frame(boundary)
         else:
             from casehard.io.abaqus import read_abaqus
             from casehard.io.mesh_file import read_gmsh
@@ -48,8 +48,7 @@ def read_part(
             if layers is not None:
                 raise InputError("only a DXF drawing has layers.")
             mesh = read_abaqus(file) if kind == ".inp" else read_gmsh(file)
-            extent = np.ptp(mesh.nodes, axis=0).max() if mesh.blocks and len(mesh.nodes) else np.inf
-            if units is None and extent < _SMALLEST_UNSTATED:
+            if units is None and (extent := mesh.extent) < _SMALLEST_UNSTATED:
                 raise InputError(
                     f"the mesh is only {extent:.3g} across. Give its units, such as 'm'."
                 )
