@@ -148,7 +148,10 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 
 def test_sweep(command, job, tmp_path):
     path = job(
-        extra="[sweep]\nstage1.hours = [5, 7]\n'stage2+3.potential' = { from = 0.7, to = 0.9, count = 3 }"
+        extra=(
+            "[sweep]\nstage1.hours = [5, 7]\n'stage2+3.potential' = "
+            "{ from = 0.7, to = 0.9, count = 3 }"
+        )
     )
     run = command("sweep", path, "--json", "--csv", tmp_path / "rows.csv")
     rows = run.json()["rows"]

@@ -14,7 +14,7 @@ from casehard._support import native
 from cases import LOADS, STEEL
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux process control")
-NATIVE_TESTS = ["test_diffusion.py"]
+NATIVE_TESTS = ["test_diffusion.py", "test_lssvm.py", "test_network.py", "test_mean_shift.py"]
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,12 @@ def test_depth_along_the_outline_passes_through_the_sites():
     assert np.linalg.norm(np.diff(along.points, axis=0), axis=1).max() < 0.5
 
 
+def test_corners_are_not_taken_for_through_carburizing():
+    along = ch.simulate(LOADS[2], STEEL, ch.Rectangle(20, 20)).along_outline(0.35)
+    assert set(along.status) == {"ok", "corner"}
+    assert np.nanmax(along.depth) < 2
+
+
 def test_a_users_mesh_says_when_it_is_too_coarse():
     for count, coarse in ((2, True), (15, True), (101, False)):
         result = ch.simulate(LOADS[1], STEEL, benchmark_square(count))

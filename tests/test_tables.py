@@ -244,7 +244,10 @@ def test_doubtful_times_and_readings_are_refused(saved, message, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "Hours,Temp type K,Oil temp,Carbon output %,Carbon probe mV,Carbon SP\n4,1060,60,2,1130,1.1",
+        (
+            "Hours,Temp type K,Oil temp,Carbon output %,Carbon probe mV,Carbon "
+            "SP\n4,1060,60,2,1130,1.1"
+        ),
         "Hours,Temp ºF,Carbon monoxide %,Cpot\n4,1940,2,1.1",
         "Hours,Atmosphere temp,CP\n4,1060,1.1",
     ],

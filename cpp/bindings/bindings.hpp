@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "support/arrays.hpp"
 #include "support/watch.hpp"
 
 namespace casehard {
@@ -36,6 +37,18 @@ void run_watched(const py::object& progress, const Work& work) {
   if (error) throw *error;
 }
 
+// Fitted state can come from a file, so shapes are checked before they are trusted.
+inline void require(bool shapes_agree) {
+  if (!shapes_agree) throw py::value_error("the arrays' shapes do not agree");
+}
+
+inline bool within(const Eigen::Ref<const Table<int>>& indices, int low, Index end) {
+  return indices.size() == 0 || (indices.minCoeff() >= low && indices.maxCoeff() < end);
+}
+
+void bind_lssvm(py::module_& module);
+void bind_meanshift(py::module_& module);
+void bind_network(py::module_& module);
 void bind_mesh(py::module_& module);
 void bind_diffusion(py::module_& module);
 

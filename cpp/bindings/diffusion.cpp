@@ -89,6 +89,9 @@ void bind_diffusion(py::module_& module) {
       .def(py::init([](TableView<double> nodes, TableView<int> cells, TableView<int> exposed,
                        Eigen::Ref<const Eigen::VectorXi> unknown_of_node, int radial_power,
                        double harmless_size) {
+        require(unknown_of_node.size() == nodes.rows() && cells.cols() > nodes.cols() &&
+                exposed.cols() == nodes.cols() && within(cells, 0, nodes.rows()) &&
+                within(exposed, 0, nodes.rows()));
         const py::gil_scoped_release released;
         return Discretization({nodes, cells, exposed, unknown_of_node, radial_power},
                               harmless_size);

@@ -6,6 +6,9 @@ PYBIND11_MODULE(CASEHARD_MODULE, module) {
   module.attr("eigen_version") =
       pybind11::make_tuple(EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION);
   module.attr("vector_instructions") = Eigen::SimdInstructionSetsInUse();
+  casehard::bind_lssvm(module);
+  casehard::bind_meanshift(module);
+  casehard::bind_network(module);
   casehard::bind_mesh(module);
   casehard::bind_diffusion(module);
 }

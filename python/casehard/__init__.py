@@ -27,10 +27,19 @@ if TYPE_CHECKING:
     from casehard.io.job import read_job
     from casehard.io.part_file import read_part
     from casehard.io.recipe_table import read_recipe
+    from casehard.io.saved import load, save
+    from casehard.io.trial_table import read_trials
     from casehard.report.simulation import write_report
+    from casehard.surrogate.surrogate import Surrogate
+    from casehard.surrogate.window import Window
 
 # Imported on first use, which keeps `import casehard` quick.
 _LAZY = {
+    "Surrogate": "surrogate.surrogate",
+    "Window": "surrogate.window",
+    "load": "io.saved",
+    "save": "io.saved",
+    "read_trials": "io.trial_table",
     "read_job": "io.job",
     "read_part": "io.part_file",
     "read_recipe": "io.recipe_table",
@@ -39,10 +48,41 @@ _LAZY = {
 }
 
 __all__ = [
-    "Arrhenius", "Ball", "Bar", "CaseWarning", "Circle", "Cylinder", "GearTooth", "InputError",
-    "Kinetics", "Mesh", "NoCaseDepth", "Outline", "Part", "Plate", "Recipe", "Rectangle", "Result",
-    "Ring", "Stage", "Steel", "Sweep", "Trapezoid", "__version__", "read_job", "read_part",
-    "read_recipe", "simulate", "sweep", "write_report", "write_vtu",
+    "Arrhenius",
+    "Ball",
+    "Bar",
+    "CaseWarning",
+    "Circle",
+    "Cylinder",
+    "GearTooth",
+    "InputError",
+    "Kinetics",
+    "Mesh",
+    "NoCaseDepth",
+    "Outline",
+    "Part",
+    "Plate",
+    "Recipe",
+    "Rectangle",
+    "Result",
+    "Ring",
+    "Stage",
+    "Steel",
+    "Surrogate",
+    "Sweep",
+    "Trapezoid",
+    "Window",
+    "__version__",
+    "load",
+    "read_job",
+    "read_part",
+    "read_recipe",
+    "read_trials",
+    "save",
+    "simulate",
+    "sweep",
+    "write_report",
+    "write_vtu",
 ]  # fmt: skip
 
 

@@ -79,3 +79,86 @@ def solve_history(
     nodes: Integers,
     /,
 ) -> tuple[Floats, float]: ...
+def fit_lssvm(
+    degree: int, offset: float, inputs: Floats, targets: Floats, penalty: float, threads: int, /
+) -> Floats | None: ...
+def predict_lssvm(
+    degree: int,
+    offset: float,
+    support: Floats,
+    coefficients: Floats,
+    inputs: Floats,
+    threads: int,
+    /,
+) -> Floats: ...
+def lssvm_residuals(
+    degree: int,
+    offset: float,
+    inputs: Floats,
+    targets: Floats,
+    group_starts: Sequence[int],
+    penalties: Floats,
+    scales: Floats,
+    threads: int,
+    /,
+) -> Floats: ...
+def factor_kernels(
+    bases: Floats, per_factor: int, weights: Floats, interactions: Floats, damping: Floats, /
+) -> Floats: ...
+def factor_likelihoods(
+    bases: Floats,
+    per_factor: int,
+    weights: Floats,
+    interactions: Floats,
+    damping: Floats,
+    noise: Floats,
+    targets: Floats,
+    threads: int,
+    /,
+) -> Floats: ...
+
+class Trainer:
+    def __init__(
+        self, sizes: Sequence[int], tansig: Sequence[bool], table: Floats, threads: int, /
+    ) -> None: ...
+    def losses(self, population: Floats, first: int, count: int, /) -> Floats: ...
+    def gradient(self, weights: Floats, first: int, count: int, /) -> tuple[float, Floats]: ...
+    def step(
+        self,
+        weights: Floats,
+        first: int,
+        count: int,
+        curvature_rows: int,
+        damping: float,
+        most_damping: float,
+        damping_factor: float,
+        refinements: int,
+        /,
+    ) -> tuple[Floats, float, float, float, float]: ...
+
+class Predictor:
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        tansig: Sequence[bool],
+        weights: Floats,
+        centres: Floats,
+        scales: Floats,
+        /,
+    ) -> None: ...
+    def predict(self, inputs: Floats, threads: int, /) -> Floats | None: ...
+
+class SingleTrainer(Trainer): ...
+class SinglePredictor(Predictor): ...
+
+class KdTree:
+    def __init__(self, points: Floats, /) -> None: ...
+    def counts(self, centres: Floats, radius: float, /) -> Integers: ...
+    def seek_modes(
+        self, seeds: Floats, bandwidth: float, iterations: int, threads: int, /
+    ) -> tuple[Floats, Integers, int]: ...
+    def cover(
+        self, points: Floats, order: Integers, bandwidth: float, iterations: int, /
+    ) -> tuple[Floats, Integers, int]: ...
+
+def neighbour_distances(points: Floats, rank: int, threads: int, /) -> Floats: ...

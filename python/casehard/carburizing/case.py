@@ -10,8 +10,12 @@ from casehard._support.types import Floats, Strings
 
 MEANINGS = {
     "ok": "has an ordinary case",
-    "decarburized": "has a decarburized skin: the surface is below {level}, and the case lies under it",
-    "through": "is carburized right through: it is at or above {level} in the middle of the section",
+    "decarburized": (
+        "has a decarburized skin: the surface is below {level}, and the case lies under it"
+    ),
+    "through": (
+        "is carburized right through: it is at or above {level} in the middle of the section"
+    ),
     "not reached": "never reaches {level}",
 }
 

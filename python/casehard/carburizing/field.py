@@ -25,7 +25,10 @@ class Profile(NamedTuple):
 
 
 class OutlineDepths(NamedTuple):
-    """Readings along a section's surface. `position` is the distance along it."""
+    """Readings along a section's surface. `position` is the distance along it.
+
+    Where the normal runs inside a neighbouring face's case, the status is "corner" and the depth NaN.
+    """
 
     position: Floats
     points: Floats
@@ -108,11 +111,16 @@ class CarbonField(Readings):
         edges = edges[~rim.cut[edges]]
         batches = []
         for start in range(0, len(edges), _BATCH):
-            depth, sample = self.mesh.edge_traverses(
-                edges[start : start + _BATCH], self.grading, self.stock
-            )
+            batch = edges[start : start + _BATCH]
+            depth, sample = self.mesh.edge_traverses(batch, self.grading, self.stock)
             values = sample(self.carbon)
-            batches.append((*deepest_crossings(depth, values, level), values[:, 0]))
+            found, status = deepest_crossings(depth, values, level)
+            beside = self.mesh.runs_beside_a_surface(
+                batch, np.where(status == "through", depth[:, -1], found), self.stock
+            )
+            batches.append(
+                (np.where(beside, np.nan, found), np.where(beside, "corner", status), values[:, 0])
+            )
         depths, status, surface = (np.concatenate(column) for column in zip(*batches, strict=True))
         position = np.cumsum(rim.lengths[edges]) - rim.lengths[edges] / 2
         return OutlineDepths(position, rim.middles[edges], depths, surface, status)
@@ -134,6 +142,7 @@ def checked_level(carbon: object, core_carbon: float) -> float:
     level = number("the case's carbon level", carbon, 0, 2.5, "%C")
     if level <= core_carbon:
         raise InputError(
-            f"the case's carbon level, {level:g} %C, must be above the steel's own {core_carbon:g} %C."
+            f"the case's carbon level, {level:g} %C, must be above the steel's own "
+            f"{core_carbon:g} %C."
         )
     return level

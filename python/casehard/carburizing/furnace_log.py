@@ -75,7 +75,8 @@ def _checked(
     if (dropout := in_run & (temperatures <= 0)).any():
         raise InputError(
             f"row {numbers[dropout.argmax()]}: the temperature drops to "
-            f"{temperatures[dropout][0]:.0f} °C in mid-run, as a failed sensor's does. Delete such rows."
+            f"{temperatures[dropout][0]:.0f} °C in mid-run, as a failed sensor's does. "
+            "Delete such rows."
         )
     potentials = finite_array("potential", np.where(hot, potential, 0))
     for check, values in ((checked_celsius, temperatures), (checked_potential, potentials)):

@@ -50,7 +50,10 @@ class CarbideRisk(NamedTuple):
     surface_hours: float
 
     def __str__(self) -> str:
-        gas = f"the gas is up to {self.potential_excess:.2f} %C above Acm for {self.potential_hours:.2f} h"
+        gas = (
+            f"the gas is up to {self.potential_excess:.2f} %C above Acm for "
+            f"{self.potential_hours:.2f} h"
+        )
         surface = f"the surface is saturated for {self.surface_hours:.2f} h"
         if self.surface_excess >= 0.005:
             surface += f", up to {self.surface_excess:.2f} %C above Acm"

@@ -5,10 +5,15 @@ import sys
 import typer
 
 from casehard._support.errors import InputError
+from casehard.cli.fit import fit
 from casehard.cli.info import info
 from casehard.cli.output import message
+from casehard.cli.predict import predict
+from casehard.cli.recommend import recommend
+from casehard.cli.reproduce import reproduce
 from casehard.cli.simulate import simulate
 from casehard.cli.sweep import sweep
+from casehard.cli.train import train
 
 app = typer.Typer(
     help="Carburizing simulation and process models for gears and bearings.",
@@ -17,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (simulate, sweep, info):
+for command in (simulate, sweep, train, fit, predict, recommend, reproduce, info):
     app.command()(command)
 
 

@@ -1,12 +1,13 @@
 """Arguments and options that several commands share."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from casehard._support.errors import InputError
+from casehard._support.errors import InputError, place
 
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="A TOML job file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
@@ -25,3 +26,48 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> Non
         if not path.resolve().parent.is_dir():
             raise InputError(f"cannot write {path}: its folder does not exist.")
         taken.add(path.resolve())
+
+
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet, if several hold a table.")]
+Factors = Annotated[
+    list[str] | None,
+    typer.Option("--factor", help="A factor's column, in place of the guess. Repeatable."),
+]
+Ignored = Annotated[
+    list[str] | None, typer.Option("--ignore", help="A column that is no factor. Repeatable.")
+]
+Categorical = Annotated[
+    list[str] | None, typer.Option(help="A column whose numbers are only codes. Repeatable.")
+]
+SavedFile = Annotated[
+    Path | None, typer.Option("--save", help="Save the model, as in model.casehard.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The seed of all random choices.")]
+
+
+def typed_number(text: str) -> float:
+    from casehard.io import numerals
+
+    value = numerals.parse(text.strip(), "." if "," not in text else None)
+    if math.isnan(value):
+        raise InputError(f"{text!r} is not a number.")
+    return value
+
+
+def assignments(option: str, texts: Iterable[str] | None, names: Iterable[str]) -> dict[str, str]:
+    """From NAME=VALUE, with the names spelt as in `names`."""
+    pairs = [text.rpartition("=") for text in texts or ()]
+    for _, equals, value in pairs:
+        if not equals:
+            raise InputError(f"{option} {value!r} is not like NAME=VALUE.")
+    with place(option):
+        return {spelt(name, names): value.strip() for name, _, value in pairs}
+
+
+def spelt(name: str, names: Iterable[str]) -> str:
+    """The one of `names` that is meant, as a table's columns are matched."""
+    import numpy as np
+
+    from casehard.io.table import Table
+
+    return Table(dict.fromkeys(names, ()), np.arange(0), "").find(name.strip())

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from casehard._support.errors import place
 from casehard._support.files import write_text
 from casehard.cli.options import AsJson, JobFile, ReportFile, check_outputs
 from casehard.cli.output import progress, show
@@ -33,6 +34,8 @@ def simulate(
     with progress("Simulating") as done:
         result = job.simulate(refine=refine, progress=done)
     findings = SimulationReport(result, job.at_carbon, job.sites, job.measured_depth)
+    with place(job_file):
+        _ = findings.readings  # refuses too much stock before anything is written
     if plot:
         write_picture(plot, findings.overview())
     if json_file:

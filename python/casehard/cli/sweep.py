@@ -19,7 +19,10 @@ def sweep(
     vary: Annotated[
         list[str] | None,
         typer.Option(
-            help="A list, stage1.hours=5,6,7, or from:to:count, stage1+2.celsius=900:940:5. Repeatable."
+            help=(
+                "A list, stage1.hours=5,6,7, or from:to:count, stage1+2.celsius=900:940:5. "
+                "Repeatable."
+            )
         ),
     ] = None,
     csv: Annotated[Path | None, typer.Option(help="Write every row.")] = None,

@@ -8,7 +8,7 @@ import numpy as np
 from casehard._support.errors import InputError, choice, finite_array, finite_points
 from casehard._support.immutable import read_only
 from casehard._support.native import core
-from casehard._support.types import Floats, Integers
+from casehard._support.types import Booleans, Floats, Integers
 from casehard.geometry.boundary import Boundary, norm, spell, trace_loops
 from casehard.geometry.cells import outer_edges
 from casehard.geometry.grading import Grading
@@ -107,6 +107,12 @@ class SectionGrid(Grid):
         removed = self._stock_on(edges, stock)
         origins, directions = self.rim.middles[edges], self.rim.normals[edges]
         return Traverse(*self._traverses(origins, directions, removed, grading)[:2])
+
+    def runs_beside_a_surface(self, edges: Integers, depths: Floats, stock: Stock) -> Booleans:
+        """Whether these depths under rim edges lie much nearer to some other exposed surface."""
+        along = np.nan_to_num(depths) + self._stock_on(edges, stock)
+        points = self.rim.middles[edges] + along[:, None] * self.rim.normals[edges]
+        return np.asarray(self.rim.exposed_segments.nearest(points)[0] < 0.6 * along)
 
     def _stock_on(self, edges: Integers, stock: Stock) -> Floats:
         if not isinstance(stock, Mapping):

@@ -50,7 +50,8 @@ def read_curves(
             raise InputError("a curve has a coordinate that is not finite, or over 10 km.")
         if np.ptp(points[:, 2]) > 1e-3:
             raise InputError(
-                f"the curve from {points[0].round(4).tolist()} leaves the x-y plane. Export a 2D section."
+                f"the curve from {points[0].round(4).tolist()} leaves the x-y plane. Export "
+                "a 2D section."
             )
     return [(layer, points[:, :2]) for layer, points in curves]
 

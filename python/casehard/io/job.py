@@ -50,6 +50,7 @@ class Job:
     stock: Stock
     measured_depth: float | None
     sweep: dict[str, Any]
+    window: dict[str, Any]
     files: tuple[Path, ...]
     """The job file and the files that it names."""
 
@@ -69,7 +70,11 @@ def read_job(path: PathLike) -> Job:
         files = [file]
 
         def beside(name: object) -> Path:
-            files.append(file.parent / instance("file", name, str))
+            if not instance("file", name, str).isprintable():
+                raise InputError(
+                    f"file = {name!r} has a control character. Put a Windows path in single quotes."
+                )
+            files.append(file.parent / str(name))
             return files[-1]
 
         with place("steel"):
@@ -83,12 +88,22 @@ def read_job(path: PathLike) -> Job:
         with place("case"):
             level = checked_level(case.at_carbon, steel.C)
             sites = [choice("site", site, part.sites) for site in case.sites or ()]
-            if case.measured_depth is not None:
-                number("measured_depth", case.measured_depth, 0.001, 100, "mm")
+            own_units = (
+                millimetres({k.lower(): v for k, v in keys.part.items()}.get("units", "mm")) != 1
+            )
+            if own_units and case.units is None and (case.stock or case.measured_depth):
+                raise InputError(
+                    "the part has its own units, so state these too, as in units = 'mm'."
+                )
+            scale = millimetres(case.units or "mm")
+            stock = _scaled("stock", case.stock, scale)
+            measured = case.measured_depth and scale * case.measured_depth
+            if measured is not None:
+                number("measured_depth", measured, 0.001, 100, "mm")
     shown = tuple(sites or list(part.sites)[:MOST_DEFAULT_SITES])
     return Job(
-        keys.title or file.stem, steel, part, recipe, kinetics, level, shown, case.stock,
-        case.measured_depth, keys.sweep, tuple(files),
+        keys.title or file.stem, steel, part, recipe, kinetics, level, shown, stock,
+        measured, keys.sweep, keys.window, tuple(files),
     )  # fmt: skip
 
 
@@ -127,6 +142,8 @@ def _part(table: dict[str, Any], beside: Callable[[object], Path]) -> Part:
         "shape", spelling.get("".join(filter(str.isalpha, shape.lower())), shape), _SHAPES
     )
     if (scale := millimetres(keys.pop("units", "mm"))) != 1:
+        if "module" in keys:
+            raise InputError("module is always in mm. Leave out units, or give diametral_pitch.")
         keys |= {name: _scaled(name, keys[name], scale) for name in keys.keys() & _LENGTHS}
     if shape == "gear-tooth" and "diametral_pitch" in keys:
         if "module" in keys:

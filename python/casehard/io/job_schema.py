@@ -65,6 +65,7 @@ class RecipeFileKeys(Keys):
 class CaseKeys(Keys):
     at_carbon: float = 0.35
     sites: list[str] | None = None
+    units: str | None = None
     stock: Any = 0.0
     measured_depth: float | None = None
 
@@ -78,6 +79,7 @@ class JobKeys(Keys):
     recipe: RecipeFileKeys | None = None
     case: CaseKeys | None = None
     sweep: dict[str, Any] = {}
+    window: dict[str, Any] = {}
 
 
 KeysT = TypeVar("KeysT", bound=Keys)
@@ -88,7 +90,8 @@ def read_keys(file: Path, schema: type[KeysT]) -> KeysT:
         return schema.model_validate(tomllib.loads(read_text(file)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f"this is not valid TOML: {error}. Text needs straight quotes, and numbers a decimal point."
+            f"this is not valid TOML: {error}. Text needs straight quotes, and numbers a "
+            "decimal point."
         ) from None
     except RecursionError:
         raise InputError("values are nested too deeply.") from None
@@ -99,6 +102,9 @@ def read_keys(file: Path, schema: type[KeysT]) -> KeysT:
         message = str(fault["ctx"]["error"])
     elif fault["type"] == "missing":
         message = f"{path.pop()} is missing."
+        message += " It must stand above the first [table]." * (fault["loc"] == ("steel",))
+    elif fault["type"] == "list_type" and isinstance(fault["input"], dict):
+        message = f"write [[{path.pop()}]], with double brackets, above each one."
     else:
         wanted = (
             "a table"

@@ -62,6 +62,13 @@ class RecipeGrid:
         ends = [sorted({min(axis.values), max(axis.values)}) for axis in self.axes]
         return [recipe for _, recipe in self._recipes(ends)]
 
+    def extremes(self) -> tuple[Recipe, Recipe]:
+        """With every value at its least, and at its greatest."""
+        low, high = (
+            next(self._recipes([[end(axis.values)] for axis in self.axes]))[1] for end in (min, max)
+        )
+        return low, high
+
     def _recipes(self, lists: list[list[float]]) -> Iterator[tuple[tuple[float, ...], Recipe]]:
         known: dict[tuple[int, Stage, float], Stage] = {}
         for values in itertools.product(*lists):

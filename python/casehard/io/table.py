@@ -114,7 +114,10 @@ def _why_no_number(cell: str) -> str:
     if not cell:
         return "the cell is empty. Fill it in, or delete the row."
     if numerals.is_ambiguous(cell):
-        return f"{cell!r} could have a decimal mark or a thousands separator. Drop that, or add a decimal."
+        return (
+            f"{cell!r} could have a decimal mark or a thousands separator. Drop that, or add a "
+            "decimal."
+        )
     return f"{cell[:60]!r} is not a number."
 
 

@@ -123,9 +123,7 @@ def plot_outline_depths(
             ha="right",
             fontsize=8,
         )
-    # Beside a corner the normal runs along the other face's case, and the depth shoots up.
-    typical = np.nanmedian(along.depth) if np.isfinite(along.depth).any() else 1
-    top = min(1.1 * np.nanmax(np.r_[along.depth, typical]), 3 * typical)
+    top = 1.1 * np.nan_to_num(along.depth).max() or 1
     ax.set(
         xlabel="Distance along the surface (mm)",
         ylabel=f"Depth at {at_carbon:g} %C (mm)",

@@ -23,9 +23,11 @@ EXPECTED_ERROR = (
 )
 _ASSUMPTIONS = (
     "The part is austenitic and at the furnace's temperature throughout, and its surface is clean.",
-    "Carbon diffuses with a coefficient that depends on temperature and carbon. It enters at β times "
+    "Carbon diffuses with a coefficient that depends on temperature and carbon. It enters "
+    "at β times "
     "the gap between the gas's equilibrium and the surface. None is exchanged below 750 °C.",
-    "Carbides are not modelled. With saturation on, uptake stops at Acm for the hottest temperature "
+    "Carbides are not modelled. With saturation on, uptake stops at Acm for the hottest "
+    "temperature "
     "so far; the carbide risk uses Acm at the current temperature.",
     "On an automatic mesh, the numerical error is within about 1 % in depth and 0.01 %C. The "
     "diffusivity, β and the furnace's true potential are far less certain. " + EXPECTED_ERROR,
@@ -141,7 +143,10 @@ class SimulationReport:
             facts += [
                 (
                     "Measured",
-                    f"{self.measured_depth:g} mm at {self.sites[0]}; the simulation is {error:+.1f} % off",
+                    (
+                        f"{self.measured_depth:g} mm at {self.sites[0]}; the simulation is "
+                        f"{error:+.1f} % off"
+                    ),
                 )
             ]
         cautions = [
@@ -199,13 +204,19 @@ class SimulationReport:
                     (7, 4.4),
                 ),
                 Picture(
-                    "Depth along the surface, square to it. In a gap, the profile does not cross the level.",
+                    (
+                        "Depth along the surface, square to it. Gaps are at corners, or where "
+                        "the level is not crossed."
+                    ),
                     lambda f: plots.plot_outline_depths(result, f.subplots(), level, sites),
                     (7, 2.8),
                 ),
             ]
         history = Picture(
-            f"Surface carbon and depth at {sites[0]}. Carbides can form where the surface passes Acm.",
+            (
+                f"Surface carbon and depth at {sites[0]}. Carbides can form where the surface "
+                "passes Acm."
+            ),
             lambda f: plots.plot_history(result, f.subplots(), level, sites[0]),
             (7, 3),
         )

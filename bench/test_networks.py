@@ -1,0 +1,127 @@
+"""Training beside torch-levenberg-marquardt, prediction beside onnxruntime, and mean shift."""
+
+import time
+from functools import cache
+from itertools import pairwise
+
+import mlpack
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+import torch_levenberg_marquardt as tlm
+from sklearn import cluster
+from sklearn.datasets import make_blobs
+
+from casehard import datasets
+from casehard.learn import BPNNRegressor, MeanShift, write_onnx
+from casehard.reproduce.scoring import held_out_rows
+
+# Hidden layers, every how-manyth training row is used, the peer's batch size and its seconds.
+PROBLEMS = {"large table": ((20,) * 5, 1, 8000, 120), "small table": ((10, 10), 20, 2000, 3)}
+
+
+@cache
+def split(name):
+    table = (
+        datasets.carburizing_shapes() if name == "large table" else datasets.carburizing_profiles()
+    )
+    test, every = held_out_rows(table, unseen=True), PROBLEMS[name][1]
+    return (
+        table.data[~test][::every],
+        table.target[~test][::every],
+        table.data[test],
+        table.target[test],
+    )
+
+
+@cache
+def peer_error(name):
+    """Its best mean relative error on unseen recipes within its time, and when it first had that."""
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    (hidden, _, batch, budget), (inputs, targets, queries, truth) = PROBLEMS[name], split(name)
+    dtype = torch.float32 if name == "large table" else torch.float64
+    low, span, floor, height = (
+        inputs.min(axis=0),
+        np.ptp(inputs, axis=0),
+        targets.min(),
+        np.ptp(targets),
+    )
+    x, q = (torch.tensor(2 * (v - low) / span - 1, dtype=dtype) for v in (inputs, queries))
+    y = torch.tensor(2 * (targets[:, None] - floor) / height - 1, dtype=dtype)
+    sizes = [inputs.shape[1], *hidden]
+    layers = [m for a, b in pairwise(sizes) for m in (torch.nn.Linear(a, b), torch.nn.Tanh())]
+    model = torch.nn.Sequential(*layers, torch.nn.Linear(sizes[-1], 1)).to(dtype)
+    module = tlm.training.LevenbergMarquardtModule(
+        model, tlm.loss.MSELoss(), learning_rate=1.0, solve_method="cholesky"
+    )
+    spent, best = 0.0, (np.inf, 0.0)
+    while spent < budget:
+        started, rows = time.perf_counter(), torch.randperm(len(x))[:batch]
+        module.training_step(x[rows], y[rows])
+        spent += time.perf_counter() - started
+        with torch.no_grad():
+            predicted = floor + height * (model(q).numpy()[:, 0] + 1) / 2
+        best = min(best, (float(np.abs(predicted / truth - 1).mean()), spent))
+    return best
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_time_to_the_peers_error(measure, name):
+    (goal, peer_seconds), (inputs, targets, queries, truth) = peer_error(name), split(name)
+    for iterations in np.unique(np.geomspace(5, 2000, 30).astype(int)):
+        model = BPNNRegressor(
+            PROBLEMS[name][0], max_iter=iterations, n_jobs=1, validation_fraction=0
+        )
+        if np.abs(model.fit(inputs, targets).predict(queries) / truth - 1).mean() <= goal:
+            break
+    else:
+        pytest.fail("the peer's error was not reached")
+    notes = {"percent_error": round(100 * goal, 3), "peer_seconds": round(peer_seconds, 2)}
+    measure(name, lambda: model.fit(inputs, targets), rounds=1, **notes)
+
+
+@pytest.mark.parametrize("runtime", ["casehard", "onnxruntime"])
+@pytest.mark.parametrize("rows", [729, 1_000_000])
+def test_prediction(measure, tmp_path, rows, runtime):
+    inputs = np.random.default_rng(0).random((max(rows, 6000), 10), dtype=np.float32)
+    model = BPNNRegressor((20,) * 5, max_iter=1, n_jobs=1).fit(inputs[:6000], inputs[:6000, 0])
+    write_onnx(model, tmp_path / "model.onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session, inputs = onnxruntime.InferenceSession(tmp_path / "model.onnx", options), inputs[:rows]
+    calls = {
+        "casehard": lambda: model.predict(inputs),
+        "onnxruntime": lambda: session.run(None, {"inputs": inputs}),
+    }
+    measure(f"prediction, {rows} rows", calls[runtime])
+
+
+@pytest.mark.parametrize("kind", [MeanShift, cluster.MeanShift], ids=["casehard", "scikit-learn"])
+@pytest.mark.parametrize(("rows", "columns"), [(5000, 2), (5000, 10), (50_000, 3)])
+def test_mean_shift(measure, rows, columns, kind):
+    points, _ = make_blobs(rows, columns, centers=12, random_state=0)
+    model = kind(bandwidth=1.3 * columns**0.5, n_jobs=1)
+    measure(
+        f"mean shift, {rows} × {columns}",
+        lambda: model.fit(points),
+        rounds=5 if kind is MeanShift else 1,
+    )
+
+
+@pytest.mark.parametrize("library", ["casehard", "mlpack"])
+@pytest.mark.parametrize("rows", [5000, 50_000])
+def test_mean_shift_with_bins(measure, rows, library):
+    points, _ = make_blobs(rows, 3, centers=12, random_state=0)
+    calls = {
+        "casehard": lambda: MeanShift(2.25, bin_seeding=True, n_jobs=1).fit(points),
+        "mlpack": lambda: mlpack.mean_shift(input_=points, radius=2.25),
+    }
+    measure(f"mean shift with bins, {rows}", calls[library], rounds=5)
+
+
+def test_cover(measure):
+    joint = np.column_stack(split("large table")[:2])
+    joint = 2 * (joint - joint.min(axis=0)) / np.ptp(joint, axis=0) - 1
+    measure("cover", lambda: MeanShift(method="cover", share=1 / 7).fit(joint), rounds=2)

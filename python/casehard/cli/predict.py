@@ -1,0 +1,123 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from casehard._support.errors import InputError, place
+from casehard.cli.options import AsJson, Sheet, assignments, check_outputs, typed_number
+from casehard.cli.output import show
+from casehard.io.export import write_csv
+
+
+def predict(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="Saved by fit or train.")],
+    table: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[TABLE_OR_JOB]",
+            help="A row for each setting; for a surrogate, a job or recipe table.",
+        ),
+    ] = None,
+    values: Annotated[
+        list[str] | None, typer.Option("--set", help="NAME=VALUE for a factor. Repeatable.")
+    ] = None,
+    coverage: Annotated[
+        float, typer.Option(help="The chance that an interval holds a new run.")
+    ] = 0.9,
+    csv: Annotated[Path | None, typer.Option(help="Write every row.")] = None,
+    sheet: Sheet = None,
+    as_json: AsJson = False,
+) -> None:
+    """Predict with a saved model."""
+    from casehard.io.saved import load
+
+    check_outputs([csv], filter(None, [model_file, table]))
+    model = load(model_file)
+    if hasattr(model, "window"):
+        _predict_field(model, table, values, csv, as_json)
+        return
+    if not hasattr(model, "trials"):
+        raise InputError(
+            f"{model_file} holds a {type(model).__name__}, not a model from fit or train."
+        )
+    rows = _table_rows(model, table, values, coverage, sheet)
+    if csv:
+        write_csv(csv, list(rows[0]), (row.values() for row in rows))
+
+    from casehard.report.trials import prediction_blocks
+
+    show(
+        as_json,
+        lambda: {"coverage": coverage, "rows": rows},
+        lambda: prediction_blocks(rows, coverage),
+    )
+
+
+def _predict_field(
+    surrogate: Any, source: Path | None, texts: list[str] | None, csv: Path | None, as_json: bool
+) -> None:
+    from casehard.io.job import read_job
+    from casehard.io.recipe_table import read_recipe
+    from casehard.report.document import Table, fixed
+
+    window, level, stock = surrogate.window, surrogate.accuracy.at_carbon, 0.0
+    sites, values = list(surrogate.mesh.sites)[:12], {}
+    if source:
+        job = read_job(source) if source.suffix.lower() == ".toml" else None
+        with place(source):
+            if job:
+                surrogate.check_fits(job.steel, job.part, job.kinetics)
+                level, sites, stock = job.at_carbon, list(job.sites), job.stock  # type: ignore[assignment]
+            values = dict(
+                zip(
+                    window.names,
+                    window.values(job.recipe if job else read_recipe(source)),
+                    strict=True,
+                )
+            )
+    values |= {
+        name: typed_number(text) for name, text in assignments("--set", texts, window.names).items()
+    }
+    if missing := [name for name in window.names if name not in values]:
+        raise InputError(f"give a job, or --set each of {', '.join(missing)}.")
+    result = surrogate.predict(
+        window.recipe(np.array([values[name] for name in window.names]))
+    ).ground(stock)
+    rows = [(site, *result.case(level, site), result.surface_carbon(site)) for site in sites]
+    header = ("site", "case_depth", "status", "surface_carbon")
+    if csv:
+        write_csv(csv, header, rows)
+    data = {
+        "at_carbon": level,
+        "sites": {site: dict(zip(header[1:], rest, strict=True)) for site, *rest in rows},
+    }
+    cells = [(site, fixed(depth), status, fixed(carbon)) for site, depth, status, carbon in rows]
+    show(
+        as_json,
+        lambda: data,
+        lambda: [Table(("Site", f"Depth at {level:g} %C (mm)", "Case", "Surface (%C)"), cells)],
+    )
+
+
+def factor_values(option: str, texts: list[str] | None, trials: Any) -> dict[str, Any]:
+    is_text = {factor.name: bool(factor.labels) for factor in trials.factors} | dict.fromkeys(
+        trials.aliases, True
+    )
+    given = assignments(option, texts, is_text)
+    with place(option):
+        return {name: text if is_text[name] else typed_number(text) for name, text in given.items()}
+
+
+def _table_rows(
+    model: Any, table: Path | None, texts: list[str] | None, coverage: float, sheet: str | None
+) -> list[dict[str, Any]]:
+    from casehard.io.trial_table import read_settings
+    from casehard.report.trials import prediction_rows
+
+    values = factor_values("--set", texts, model.trials)
+    if table:
+        values = read_settings(table, model.trials.factors, values, sheet)
+    return prediction_rows(
+        model.trials, model.trials.encode(values), model.predict(values, coverage)
+    )
