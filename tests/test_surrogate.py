@@ -153,6 +153,10 @@ def test_the_papers_data_sets():
 @pytest.mark.parametrize("paper", [bpnn, msmabp], ids=lambda paper: paper.__name__)
 def test_reproductions_run_on_a_small_budget(paper, monkeypatch):
     monkeypatch.setattr(msmabp, "RUNS", 2)
+    if paper is msmabp:
+        table = datasets.carburizing_shapes()
+        table.update({name: table[name][::20] for name in ("data", "target", "groups")})
+        monkeypatch.setattr(datasets, "carburizing_shapes", lambda: table)
     sections = paper.run(Study(pace=0.02))
     tables = [section.blocks[0] for section in sections]
     errors = [

@@ -20,14 +20,12 @@ KdTree::KdTree(const TableView<double>& points)
       padded_((dimensions_ + kLanes - 1) / kLanes * kLanes),
       rows_(points.rows()) {
   std::iota(rows_.begin(), rows_.end(), 0);
-  // The last leaf is filled up with points too far away to matter.
-  leaves_.assign((points.rows() + kLeafSize - 1) / kLeafSize * kLeafSize * dimensions_, 1e150);
   build(points, 0, static_cast<int>(points.rows()));
 }
 
 void KdTree::build(const TableView<double>& points, int begin, int end) {
   const std::size_t node = nodes_.size();
-  nodes_.push_back({begin, end});
+  nodes_.push_back({begin, end, static_cast<int>(leaf_starts_.size()) - 1});
   boxes_.resize(boxes_.size() + 3 * padded_);
   double *low = &boxes_[3 * padded_ * node], *high = low + padded_, *sum = high + padded_;
   for (Index k = 0; k < dimensions_; ++k) low[k] = high[k] = points(rows_[begin], k);
@@ -40,20 +38,40 @@ void KdTree::build(const TableView<double>& points, int begin, int end) {
     }
   }
   if (end - begin <= kLeafSize) {
+    // A leaf is filled up with points too far away to matter.
+    double* leaf = &*leaves_.insert(leaves_.end(), kLeafSize * dimensions_, 1e150);
     for (int i = begin; i < end; ++i) {
-      for (Index k = 0; k < dimensions_; ++k)
-        leaves_[begin * dimensions_ + k * kLeafSize + i - begin] = points(rows_[i], k);
+      for (Index k = 0; k < dimensions_; ++k) leaf[k * kLeafSize + i - begin] = points(rows_[i], k);
     }
-    return;
+    leaf_starts_.push_back(end);
+  } else {
+    Index axis = 0;
+    (Eigen::ArrayXd::Map(high, dimensions_) - Eigen::ArrayXd::Map(low, dimensions_))
+        .maxCoeff(&axis);
+    const int middle = split(points, begin, end, axis);
+    build(points, begin, middle);
+    nodes_[node].second_child = static_cast<int>(nodes_.size());
+    build(points, middle, end);
   }
-  Index axis = 0;
-  (Eigen::ArrayXd::Map(high, dimensions_) - Eigen::ArrayXd::Map(low, dimensions_)).maxCoeff(&axis);
+  nodes_[node].end_leaf = static_cast<int>(leaf_starts_.size()) - 1;
+}
+
+// Near the median, in whole leaves. Equal values stay on one side where they can, so that the
+// boxes of gridded data do not overlap.
+int KdTree::split(const TableView<double>& points, int begin, int end, Index axis) {
   const int middle = begin + (end - begin + 2 * kLeafSize - 1) / (2 * kLeafSize) * kLeafSize;
-  std::nth_element(rows_.begin() + begin, rows_.begin() + middle, rows_.begin() + end,
+  int* rows = rows_.data();
+  std::nth_element(rows + begin, rows + middle, rows + end,
                    [&](int a, int b) { return points(a, axis) < points(b, axis); });
-  build(points, begin, middle);
-  nodes_[node].second_child = static_cast<int>(nodes_.size());
-  build(points, middle, end);
+  const double median = points(rows[middle], axis);
+  const auto below = std::partition(rows + begin, rows + middle,
+                                    [&](int row) { return points(row, axis) < median; }) -
+                     rows;
+  const auto above = std::partition(rows + middle, rows + end,
+                                    [&](int row) { return points(row, axis) == median; }) -
+                     rows;
+  const int cut = static_cast<int>(middle - below <= above - middle ? below : above);
+  return std::min(cut - begin, end - cut) > (end - begin) / 8 ? cut : middle;
 }
 
 Index KdTree::window(const double* centre, double radius, double* mean,
@@ -87,20 +105,20 @@ void KdTree::search(int index, Query& query) const {
     if (query.members)
       query.members->insert(query.members->end(), rows_.begin() + node.begin,
                             rows_.begin() + node.end);
-  } else if (node.end - node.begin <= (query.members ? kLeafSize : 4 * kLeafSize)) {
-    for (int begin = node.begin; begin < node.end; begin += kLeafSize)
-      search_leaf({begin, std::min(begin + kLeafSize, node.end)}, query);
+  } else if (node.end_leaf - node.first_leaf <= (query.members ? 2 : 4)) {
+    for (int leaf = node.first_leaf; leaf < node.end_leaf; ++leaf) search_leaf(leaf, query);
   } else {
     search(index + 1, query);
     search(node.second_child, query);
   }
 }
 
-void KdTree::search_leaf(const Node& node, Query& query) const {
-  const double* leaf = &leaves_[node.begin * dimensions_];
+void KdTree::search_leaf(int index, Query& query) const {
+  const double* leaf = &leaves_[index * kLeafSize * dimensions_];
   Leaf squares = Leaf::Zero();
   for (Index k = 0; k < dimensions_; ++k)
     squares += (Leaf::Map(leaf + k * kLeafSize) - query.centre[k]).square();
+  if (squares.minCoeff() > query.limit) return;
   Leaf inside;
   const double limit = query.limit;
   for (int i = 0; i < kLeafSize; ++i) inside[i] = squares[i] <= limit ? 1.0 : 0.0;
@@ -112,8 +130,8 @@ void KdTree::search_leaf(const Node& node, Query& query) const {
   query.lane_counts += fold(inside);
   for (Index k = 0; k < dimensions_; ++k)
     Pack::Map(query.lane_sums + k * kLanes) += fold(inside * Leaf::Map(leaf + k * kLeafSize));
-  for (int i = node.begin; query.members && i < node.end; ++i) {
-    if (inside[i - node.begin] > 0) query.members->push_back(rows_[i]);
+  for (int i = leaf_starts_[index]; query.members && i < leaf_starts_[index + 1]; ++i) {
+    if (inside[i - leaf_starts_[index]] > 0) query.members->push_back(rows_[i]);
   }
 }
 

@@ -25,17 +25,20 @@ class KdTree {
   using Leaf = Eigen::Array<double, kLeafSize, 1>;
 
   struct Node {
-    int begin, end;        // among rows_
-    int second_child = 0;  // the first follows its parent; 0 for a leaf
+    int begin, end;  // among rows_
+    int first_leaf, end_leaf = 0;
+    int second_child = 0;  // the first follows its parent
   };
   struct Query;
 
   void build(const TableView<double>& points, int begin, int end);
+  int split(const TableView<double>& points, int begin, int end, Index axis);
   void search(int node, Query& query) const;
-  void search_leaf(const Node& node, Query& query) const;
+  void search_leaf(int leaf, Query& query) const;
 
   Index dimensions_, padded_;  // padded to whole packs
   std::vector<int> rows_;
+  std::vector<int> leaf_starts_{0};  // among rows_
   std::vector<Node> nodes_;
   std::vector<double> boxes_;   // for each node: the box's low corner, its high corner and the sum
   std::vector<double> leaves_;  // for each leaf: one dimension after the other

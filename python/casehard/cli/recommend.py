@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from casehard._support.errors import InputError, place
+from casehard.cli import llm_options
 from casehard.cli.options import (
     AsJson,
     Categorical,
@@ -19,7 +20,7 @@ from casehard.cli.options import (
     spelt,
     typed_number,
 )
-from casehard.cli.output import show
+from casehard.cli.output import progress, show
 from casehard.cli.predict import factor_values
 from casehard.report.document import Section
 
@@ -62,6 +63,14 @@ def recommend(
     sheet: Sheet = None,
     report: ReportFile = None,
     seed: Seed = 0,
+    llm_url: llm_options.Url = None,
+    llm_model: llm_options.Model = None,
+    llm_template: llm_options.TemplateName = "general",
+    llm_samples: llm_options.Samples = 5,
+    llm_deadline: llm_options.Deadline = 900,
+    llm_cache: llm_options.Cache = None,
+    llm_transcript: llm_options.Transcript = None,
+    dry_run: llm_options.DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the best setting within the tested range, and the trial to run next."""
@@ -74,11 +83,22 @@ def recommend(
     from casehard.report.trials import (
         column_blocks,
         column_data,
+        opinion_blocks,
         recommendation_blocks,
         recommendation_data,
     )
 
-    check_outputs([report], [source])
+    check_outputs([report, llm_transcript], [source])
+    llm = llm_options.language_model(
+        llm_url,
+        llm_model,
+        llm_template,
+        llm_samples,
+        llm_deadline,
+        llm_cache,
+        llm_transcript,
+        dry_run,
+    )
     model = load(source) if is_saved_model(source) else None
     if model is not None and not isinstance(model, experiments.TrialModel):
         raise InputError(f"{source} holds a {type(model).__name__}, not a model from fit.")
@@ -119,10 +139,35 @@ def recommend(
         factor_values("--fix", fix, model.trials),
         numbers("--step", step, model.trials.factor_names),
     )
+    opinion: dict[str, Any] = {}
+    if llm:
+        from casehard.experiments.llm import HybridRegressor
+        from casehard.experiments.llm.advice import Consultation
+
+        trials = model.trials.grouped()
+        consultation = Consultation(llm, trials, goal, requirements, fixed, steps)
+        if dry_run:
+            questions = [
+                consultation.request(prompt, consultation.grid).messages
+                for prompt in ("interval", "value")
+            ]
+            llm_options.show_prompts(as_json, [*llm.prompts(consultation.points), *questions])
+            return
+        with progress("Testing the language model") as done:
+            hybrid = HybridRegressor(llm, random_state=seed).fit(
+                trials.inputs, trials.outputs, progress=done
+            )
+        model = experiments.TrialModel(trials, hybrid)
+        opinion = consultation.ask()._asdict() | {
+            "weights": dict(zip(trials.responses, hybrid.weights_, strict=True))
+        }
     advice = experiments.recommend(
         model, goal, requirements, fixed=fixed, steps=steps, confidence=confidence
     )
     columns, blocks = column_blocks(model.trials), recommendation_blocks(advice)
+    if llm:
+        llm_options.report_usage(llm)
+        blocks += opinion_blocks(opinion)
     if report:
         write_page(
             report,
@@ -131,7 +176,11 @@ def recommend(
         )
     show(
         as_json,
-        lambda: recommendation_data(advice) | column_data(model.trials),
+        lambda: (
+            recommendation_data(advice)
+            | column_data(model.trials)
+            | {"language_model": opinion or None}
+        ),
         lambda: columns + blocks,
     )
 

@@ -4,12 +4,14 @@ from typing import Annotated, Any
 
 import typer
 
+from casehard.cli import llm_options
 from casehard.cli.options import AsJson, ReportFile, check_outputs
 from casehard.cli.output import flattened, progress, show
 from casehard.report.document import Section, Table
 
 
 class Paper(StrEnum):
+    bearings = "bearings"
     bpnn = "bpnn"
     msmabp = "msmabp"
     wedm = "wedm"
@@ -21,16 +23,28 @@ def reproduce(
         bool, typer.Option("--full", help="Use long budgets and every repeat.")
     ] = False,
     report: ReportFile = None,
+    llm_url: llm_options.Url = None,
+    llm_model: llm_options.Model = None,
+    llm_template: llm_options.TemplateName = "bearing",
+    llm_samples: llm_options.Samples = 5,
+    llm_deadline: llm_options.Deadline = 900,
+    llm_cache: llm_options.Cache = None,
+    llm_transcript: llm_options.Transcript = None,
     as_json: AsJson = False,
 ) -> None:
     """Put a source paper's figures beside ours."""
     from casehard.report.page import write_page
     from casehard.reproduce import Study
 
-    check_outputs([report], [])
+    check_outputs([report, llm_transcript], [])
+    llm = llm_options.language_model(
+        llm_url, llm_model, llm_template, llm_samples, llm_deadline, llm_cache, llm_transcript
+    )
     module = importlib.import_module(f"casehard.reproduce.{paper}")
     with progress(module.TITLE) as done:
-        sections = module.run(Study(full, done))
+        sections = module.run(Study(full, done, llm=llm))
+    if llm:
+        llm_options.report_usage(llm)
     if report:
         write_page(report, module.TITLE, sections)
     show(

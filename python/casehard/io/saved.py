@@ -22,6 +22,9 @@ from casehard._support.version import __version__
 FORMAT_VERSION = 1
 MOST_MEGABYTES = 4000
 _KINDS = {
+    "LLMRegressor": "experiments.llm.regressor",
+    "HybridRegressor": "experiments.llm.hybrid",
+    "Template": "experiments.llm.prompts",
     "BPNNRegressor": "learn.bpnn",
     "MSMABPRegressor": "learn.msmabp",
     "MeanShift": "learn.mean_shift",
@@ -114,6 +117,8 @@ def _encode(value: Any, arrays: list[Any]) -> Any:
         return value
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None  # only the seed of a fit that is over
+    if type(value).__module__ == "casehard.experiments.llm.server":
+        return None  # a file must not decide where data and keys are sent
     if isinstance(value, np.ndarray) and value.dtype == object:
         return {"strings": value.tolist()}
     if isinstance(value, np.ndarray):

@@ -169,7 +169,7 @@ class MeanShift(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         rng: np.random.Generator,
     ) -> None:
         """The mean of 1 / (points in a window) predicts the share; each full pass corrects it."""
-        order, aim = rng.permutation(len(points)), share
+        order, aim = rng.permutation(len(points)), share / 1.25  # windows overlap
         probes, extent = points[order[:400]], float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0
         for _ in range(4):
             low, high = 1e-7 * extent, extent

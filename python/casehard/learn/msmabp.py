@@ -24,6 +24,9 @@ class MSMABPRegressor(BPNNRegressor):
     weight. Then `optimizer` chooses the starting weights. `share=None` and `optimizer=None` switch
     the steps off: both give the paper's BP, the second its MBP. "gwo", "pso" and "dragonfly" give
     MGWOBP, MPSOBP and MDABP. The other parameters are `BPNNRegressor`'s.
+
+    One real row stands for each cluster. With `use_centres`, its mean does, as in the paper; but a
+    mean lies off a curved response, and the network learns that bias.
     """
 
     def __init__(
@@ -35,6 +38,7 @@ class MSMABPRegressor(BPNNRegressor):
         random_state: Any = 0,
         *,
         share: float | None = 1 / 7,
+        use_centres: bool = False,
         optimizer: str | None = "sma",
         population: int = 30,
         iterations: int = 30,
@@ -51,6 +55,7 @@ class MSMABPRegressor(BPNNRegressor):
             shared_scale=shared_scale,
         )  # fmt: skip
         self.share = share
+        self.use_centres = use_centres
         self.optimizer = optimizer
         self.population = population
         self.iterations = iterations
@@ -63,7 +68,10 @@ class MSMABPRegressor(BPNNRegressor):
             thinning = MeanShift(method="cover", share=wanted / len(table), random_state=rng).fit(
                 table
             )
-            table = rng.permutation(thinning.cluster_centers_).astype(table.dtype)
+            members = table[np.unique(thinning.labels_, return_index=True)[1]]
+            table = rng.permutation(
+                thinning.cluster_centers_ if self.use_centres else members
+            ).astype(table.dtype)
         self.n_centres_ = len(table)
         return table
 

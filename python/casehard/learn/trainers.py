@@ -90,7 +90,7 @@ def scaled_conjugate_gradient(training: Training, weights: Floats) -> None:
         if agreement >= 0.75:
             scale /= 4
         elif not agreement >= 0.25:
-            scale = min(scale + bend * (1 - max(-1e3, float(agreement))) / square, 1e100)
+            scale = min(float(scale + bend * (1 - max(-1e3, float(agreement))) / square), 1e100)
         training.record(weights, loss, float(np.linalg.norm(gradient)))
 
 

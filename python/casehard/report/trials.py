@@ -243,3 +243,20 @@ def recommendation_blocks(advice: Recommendation) -> list[Block]:
             )
         )
     return [*blocks, *map(Caution, advice.cautions)]
+
+
+def opinion_blocks(opinion: dict[str, Any]) -> list[Block]:
+    low, high = opinion["interval"]
+    weights = ", ".join(f"{name} {weight:.2f}" for name, weight in opinion["weights"].items())
+    rows = [
+        ("Weight above", f"{weights}, from how it did on held-out trials"),
+        (
+            "Its own interval",
+            f"{opinion['factor']} {low:g} to {high:g}: {' '.join(opinion['reasons'][0].split())}",
+        ),
+        ("Its own choice", f"{opinion['value']:g}: {' '.join(opinion['reasons'][1].split())}"),
+    ]
+    return [
+        "The language model. Its own choice is an opinion, unchecked against the data.",
+        Table((), rows),
+    ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from casehard._support.types import Progress
 
@@ -17,6 +17,8 @@ class Study:
     progress: Progress = None
     pace: float = 1.0
     """Multiplies every time budget."""
+    llm: Any = None
+    """An LLMRegressor, for the bearing paper."""
 
     def seconds(self, usual: float) -> float:
         return usual * self.pace * (10 if self.full else 1)

@@ -18,11 +18,13 @@ from casehard.reproduce.scoring import HEADER, Score, held_out_rows, score
 TITLE = "The MSMABP paper: mean shift, slime mould and a network"
 RUNS = 5
 _RANDOM_ROWS = "random rows, random start"
+_ON_CENTRES = "MSMABP on cluster means"
 # Whether mean shift thins the rows, the optimizer, and the paper's figure.
 _VARIANTS = {
     "BP": (False, None, "0.48 %, about an hour"),
     "MBP": (True, None, "2.18 %"),
     "MSMABP": (True, "sma", "2.18 %, RMSE 1.29e-4, 650 s"),
+    _ON_CENTRES: (True, "sma", "as above"),
     "MGWOBP": (True, "gwo", "the least RMSE"),
     "MPSOBP": (True, "pso", "the least steady"),
     "MDABP": (True, "dragonfly", "–"),
@@ -40,7 +42,11 @@ def run(study: Study) -> list[Section]:
 def _variant(name: str, seconds: float, seed: int = 0) -> MSMABPRegressor:
     thinned, optimizer, _ = _VARIANTS[name]
     return MSMABPRegressor(
-        max_time=seconds, random_state=seed, share=1 / 7 if thinned else None, optimizer=optimizer
+        max_time=seconds,
+        random_state=seed,
+        share=1 / 7 if thinned else None,
+        optimizer=optimizer,
+        use_centres=name == _ON_CENTRES,
     )
 
 
@@ -106,6 +112,10 @@ def _variants(study: Study, table: Any) -> Section:
         [
             Table(("Method", "Paper", *HEADER, "SD of the mean (%)"), rows),
             verdict("Mean shift", "MBP", _RANDOM_ROWS, "a random subsample"),
+            (
+                "Our variants train on one real row from each cluster. The paper trains on the "
+                "clusters' means."
+            ),
             verdict("The slime mould's start", "MSMABP", "MBP", "a random start"),
             (
                 "The SVR has fixed hyperparameters and fewer centres than the networks, since "
