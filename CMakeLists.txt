@@ -56,3 +56,5 @@ endforeach()
 
 pybind11_add_module(_cpu NO_EXTRAS cpp/bindings/cpu.cpp)
 install(TARGETS _cpu DESTINATION casehard)
+
+install(DIRECTORY examples DESTINATION casehard)

@@ -18,7 +18,7 @@ from casehard.learn import BPNNRegressor, MeanShift, write_onnx
 from casehard.reproduce.scoring import held_out_rows
 
 # Hidden layers, every how-manyth training row is used, the peer's batch size and its seconds.
-PROBLEMS = {"large table": ((20,) * 5, 1, 8000, 120), "small table": ((10, 10), 20, 2000, 3)}
+PROBLEMS = {"large table": ((20,) * 5, 1, 8000, 120), "small table": ((20, 20), 20, 2000, 5)}
 
 
 @cache

@@ -162,7 +162,7 @@ def test_sweep(command, job, tmp_path):
     assert "1.310" in command("sweep", path, "--vary", "stage1.minutes=300:420:2").out
     assert "stage = 4 is outside 1–3" in command("sweep", path, "--vary", "4.hours=1", code=2).err
     huge = [f"--vary={n}.hours=1:2:1000" for n in (1, 2, 3)]
-    assert "the limit is 1,000,000" in command("sweep", path, *huge, code=2).err
+    assert "--parquet the limit is 1,000,000" in command("sweep", path, *huge, code=2).err
 
 
 def test_info_names_the_module_in_use():

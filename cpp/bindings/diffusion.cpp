@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "bindings/bindings.hpp"
+#include "diffusion/shift.hpp"
 #include "diffusion/solve.hpp"
 #include "support/parallel.hpp"
 
@@ -45,22 +46,45 @@ py::tuple solve_one(const Discretization& mesh, const Recipe& recipe, const Mate
                              s.potential_seconds, s.surface_excess, s.surface_seconds));
 }
 
-py::tuple solve_many(const Discretization& mesh, const std::vector<const Recipe*>& recipes,
-                     const std::vector<const Material*>& materials, double tolerance, int threads,
-                     const py::object& progress) {
-  const auto count = static_cast<Index>(recipes.size()), nodes = mesh.slot_of_node.size();
+// solve_row(i, watch, field) gives row i's summary.
+template <class SolveRow>
+py::tuple solve_rows(Index count, Index nodes, int threads, const py::object& progress,
+                     const SolveRow& solve_row) {
   py::array_t<double> carbon({count, nodes}), summaries({count, kSummarySize});
   double *fields = carbon.mutable_data(), *rows = summaries.mutable_data();
   run_watched(progress, [&](Watch& watch) {
     std::atomic<Index> done{0};
     parallel_for(count, threads, watch, [&](Index i) {
-      const Summary summary = solve(mesh, *recipes[i], *materials.at(i),
-                                    {tolerance, nullptr, false}, watch, fields + i * nodes);
+      const Summary summary = solve_row(i, watch, fields + i * nodes);
       std::memcpy(rows + i * kSummarySize, &summary, sizeof summary);
       watch.report(static_cast<double>(++done) / count);
     });
   });
   return py::make_tuple(carbon, summaries);
+}
+
+py::tuple solve_many(const Discretization& mesh, const std::vector<const Recipe*>& recipes,
+                     const std::vector<const Material*>& materials, double tolerance, int threads,
+                     const py::object& progress) {
+  require(recipes.size() == materials.size());
+  return solve_rows(static_cast<Index>(recipes.size()), mesh.slot_of_node.size(), threads, progress,
+                    [&](Index i, Watch& watch, double* field) {
+                      return solve(mesh, *recipes[i], *materials[i], {tolerance, nullptr, false},
+                                   watch, field);
+                    });
+}
+
+py::tuple solve_shifted(const Discretization& mesh, const Recipe& recipe, const Material& material,
+                        TableView<double> shifts, double tolerance, int threads,
+                        const py::object& progress) {
+  require(shifts.cols() == sizeof(Shift) / sizeof(double));
+  return solve_rows(shifts.rows(), mesh.slot_of_node.size(), threads, progress,
+                    [&](Index i, Watch& watch, double* field) {
+                      Shift shift;
+                      std::memcpy(&shift, shifts.row(i).data(), sizeof shift);
+                      return solve(mesh, shift.of(recipe), shift.of(material),
+                                   {tolerance, nullptr, false}, watch, field);
+                    });
 }
 
 std::pair<Table<double>, double> solve_history(const Discretization& mesh, const Recipe& recipe,
@@ -102,6 +126,7 @@ void bind_diffusion(py::module_& module) {
   });
   module.def("solve", &solve_one);
   module.def("solve_many", &solve_many);
+  module.def("solve_shifted", &solve_shifted);
   module.def("solve_history", &solve_history);
 }
 

@@ -8,7 +8,7 @@ namespace casehard {
 
 // How far a carbon level rises above Acm at the current temperature, and for how long.
 struct Excess {
-  double peak = 0;
+  double peak = -1;    // negative while the level stays below Acm
   double seconds = 0;  // at or above Acm
 
   // `excess` moves linearly over `span` seconds.

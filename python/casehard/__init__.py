@@ -6,10 +6,13 @@ Units everywhere: mm, °C, hours and weight percent.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from casehard._support.cluster import on_cluster
 from casehard._support.errors import CaseWarning, InputError
 from casehard._support.version import __version__
 from casehard.carburizing.case import NoCaseDepth
+from casehard.carburizing.hardenability import jominy
 from casehard.carburizing.kinetics import Arrhenius, Kinetics
+from casehard.carburizing.quench import Quench, Temper
 from casehard.carburizing.recipe import Recipe, Stage
 from casehard.carburizing.result import Result
 from casehard.carburizing.simulation import simulate
@@ -23,8 +26,15 @@ from casehard.geometry.part import Part
 from casehard.geometry.shapes import Circle, Cylinder, Rectangle, Ring, Trapezoid
 
 if TYPE_CHECKING:
+    from casehard.carburizing.calibration import Calibration, calibrate
+    from casehard.carburizing.designing import ImpossibleSpec, Plan, design
+    from casehard.carburizing.furnace import Furnace
+    from casehard.carburizing.load import Load
+    from casehard.carburizing.scattering import Tolerances, scatter
+    from casehard.carburizing.spec import Spec
     from casehard.io.export import write_vtu
     from casehard.io.job import read_job
+    from casehard.io.measurements import read_measurements
     from casehard.io.part_file import read_part
     from casehard.io.recipe_table import read_recipe
     from casehard.io.saved import load, save
@@ -35,6 +45,17 @@ if TYPE_CHECKING:
 
 # Imported on first use, which keeps `import casehard` quick.
 _LAZY = {
+    "read_measurements": "io.measurements",
+    "Calibration": "carburizing.calibration",
+    "calibrate": "carburizing.calibration",
+    "Load": "carburizing.load",
+    "ImpossibleSpec": "carburizing.designing",
+    "Plan": "carburizing.designing",
+    "design": "carburizing.designing",
+    "Furnace": "carburizing.furnace",
+    "Spec": "carburizing.spec",
+    "Tolerances": "carburizing.scattering",
+    "scatter": "carburizing.scattering",
     "Surrogate": "surrogate.surrogate",
     "Window": "surrogate.window",
     "load": "io.saved",
@@ -48,40 +69,13 @@ _LAZY = {
 }
 
 __all__ = [
-    "Arrhenius",
-    "Ball",
-    "Bar",
-    "CaseWarning",
-    "Circle",
-    "Cylinder",
-    "GearTooth",
-    "InputError",
-    "Kinetics",
-    "Mesh",
-    "NoCaseDepth",
-    "Outline",
-    "Part",
-    "Plate",
-    "Recipe",
-    "Rectangle",
-    "Result",
-    "Ring",
-    "Stage",
-    "Steel",
-    "Surrogate",
-    "Sweep",
-    "Trapezoid",
-    "Window",
-    "__version__",
-    "load",
-    "read_job",
+    "Arrhenius", "Ball", "Bar", "Calibration", "CaseWarning", "Circle", "Cylinder", "Furnace",
+    "GearTooth", "ImpossibleSpec", "InputError", "Kinetics", "Load", "Mesh", "NoCaseDepth",
+    "Outline", "Part", "Plan", "Plate", "Quench", "Recipe", "Rectangle", "Result", "Ring", "Spec",
+    "Stage", "Steel", "Surrogate", "Sweep", "Temper", "Tolerances", "Trapezoid", "Window",
+    "__version__", "calibrate", "design", "jominy", "load", "on_cluster", "read_job", "read_measurements",
     "read_part",
-    "read_recipe",
-    "read_trials",
-    "save",
-    "simulate",
-    "sweep",
-    "write_report",
+    "read_recipe", "read_trials", "save", "scatter", "simulate", "sweep", "write_report",
     "write_vtu",
 ]  # fmt: skip
 

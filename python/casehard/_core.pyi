@@ -70,6 +70,16 @@ def solve_many(
     progress: Progress,
     /,
 ) -> tuple[Floats, Floats]: ...
+def solve_shifted(
+    mesh: Discretization,
+    recipe: Recipe,
+    material: Material,
+    shifts: Floats,
+    tolerance: float,
+    threads: int,
+    progress: Progress,
+    /,
+) -> tuple[Floats, Floats]: ...
 def solve_history(
     mesh: Discretization,
     recipe: Recipe,

@@ -13,9 +13,8 @@ MEANINGS = {
     "decarburized": (
         "has a decarburized skin: the surface is below {level}, and the case lies under it"
     ),
-    "through": (
-        "is carburized right through: it is at or above {level} in the middle of the section"
-    ),
+    "soft skin": "is softer than {level} at the surface, and harder under it",
+    "through": ("has a case right through: it is at or above {level} in the middle of the section"),
     "not reached": "never reaches {level}",
 }
 

@@ -11,7 +11,9 @@ from casehard._support.native import core
 from casehard._support.types import Floats
 from casehard.carburizing.case import deepest_crossings
 from casehard.carburizing.field import CarbonField, checked_level
+from casehard.carburizing.hardness import Hardness, Quenches
 from casehard.carburizing.kinetics import Kinetics, material, negative_diffusivity
+from casehard.carburizing.quench import Temper
 from casehard.carburizing.recipe import Recipe
 from casehard.carburizing.steel import Steel
 from casehard.geometry.grading import Grading
@@ -115,9 +117,9 @@ class Result(CarbonField):
     def carbide_risk(self) -> CarbideRisk:
         run = self.solver
         return CarbideRisk(
-            run.potential_excess,
+            max(run.potential_excess, 0),
             run.potential_seconds / 3600,
-            run.surface_excess,
+            max(run.surface_excess, 0),
             run.surface_seconds / 3600,
         )
 
@@ -163,6 +165,10 @@ class Result(CarbonField):
         check_status(status, self.steel, self.kinetics)
         profiles = Sampler(columns, sample.weights)(values)
         return History(times, profiles[:, 0], deepest_crossings(depth, profiles, level).depth)
+
+    def hardness(self, quench: Quenches, temper: Temper | None = None) -> Hardness:
+        """Hardness and phases. `quench` may be a dict by site; other places take the nearest site's."""
+        return Hardness(self, self.steel, quench, temper)
 
     def _repr_html_(self) -> str:
         from casehard.report.simulation import notebook_html

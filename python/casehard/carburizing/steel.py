@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
-from casehard._support.errors import number, unknown
+from casehard._support.errors import InputError, number, unknown
 from casehard._support.immutable import Immutable
 
 # The formulas are for low-alloy steel.
@@ -34,9 +35,31 @@ def _plain(name: object) -> str:
     return re.sub(r"^(aisi|sae)|[\s-]", "", str(name).strip().lower())
 
 
+def _measured(curve: Any) -> tuple[tuple[float, float], ...]:
+    try:
+        pairs = [
+            (float(mm), hrc) for mm, hrc in (curve.items() if isinstance(curve, dict) else curve)
+        ]
+    except (TypeError, ValueError):
+        raise InputError(
+            "jominy must be pairs of a distance in mm and a hardness in HRC."
+        ) from None
+    return tuple(
+        (
+            number("a Jominy distance", mm, 0, 100, "mm"),
+            number("a Jominy hardness", hrc, 5, 70, "HRC"),
+        )
+        for mm, hrc in pairs
+    )
+
+
 @dataclass(frozen=True)
 class Steel(Immutable):
-    """An analysis in weight percent. Ti, P and S are recorded but enter no formula."""
+    """An analysis in weight percent. Ti, P and S are recorded but enter no formula.
+
+    `grain_size` is the austenite's ASTM number. `jominy` maps mm to HRC, as on a mill certificate,
+    and corrects the hardness formulas for this heat.
+    """
 
     C: float
     _: KW_ONLY
@@ -51,6 +74,8 @@ class Steel(Immutable):
     Ti: float = 0.0
     P: float = 0.0
     S: float = 0.0
+    grain_size: float = 7.0
+    jominy: tuple[tuple[float, float], ...] = ()
     name: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
@@ -58,11 +83,14 @@ class Steel(Immutable):
         self._settle(
             **{e: number(e, getattr(self, e), 0, most, "%", hint) for e, most in _MOST.items()}
         )
+        self._settle(
+            grain_size=number("grain_size", self.grain_size, 1, 14), jominy=_measured(self.jominy)
+        )
 
     @classmethod
-    def grade(cls, name: str, **analysis: float) -> "Steel":
+    def grade(cls, name: str, **analysis: Any) -> "Steel":
         """A built-in grade. Elements given by keyword replace the grade's."""
-        for element in analysis.keys() - _MOST.keys():
+        for element in analysis.keys() - {*_MOST, "grain_size", "jominy"}:
             raise unknown("element", element, _MOST)
         for grade, typical in _GRADES.items():
             if _plain(grade) == _plain(name):

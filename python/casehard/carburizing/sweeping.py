@@ -1,11 +1,14 @@
 """Runs many recipes, steels or kinetics on one mesh."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from casehard._support.cluster import remote_workers, row_batches, run_tasks
 from casehard._support.errors import InputError, instance, place
 from casehard._support.native import core
 from casehard._support.threads import thread_count
@@ -21,6 +24,8 @@ from casehard.geometry.grading import Grading
 from casehard.geometry.part import At, Grid, Part, Sampler
 
 T = TypeVar("T")
+logger = logging.getLogger(__name__)
+_VALUES_IN_A_TASK = 4_000_000
 MOST_VALUES = 1_000_000_000  # 8 GB
 
 
@@ -36,7 +41,7 @@ class Sweep(Readings):
     part: Part
     kinetics: Sequence[Kinetics]
     tolerance: float
-    _summaries: Floats
+    summaries: Floats
 
     def __repr__(self) -> str:
         return f"<Sweep: {len(self):,} rows on {self.part!r}>"
@@ -54,7 +59,7 @@ class Sweep(Readings):
             self.part,
             self.kinetics[row],
             self.tolerance,
-            tuple(self._summaries[row].tolist()),
+            tuple(self.summaries[row].tolist()),
         )
         result.stock = self.stock
         return result
@@ -63,7 +68,7 @@ class Sweep(Readings):
         return map(self.__getitem__, range(len(self)))
 
     def solver_column(self, name: str) -> Floats:
-        return self._summaries[:, SolverSummary._fields.index(name)]
+        return self.summaries[:, SolverSummary._fields.index(name)]
 
     @property
     def uptake(self) -> Floats:
@@ -110,9 +115,13 @@ def sweep(
             f"{len(rows.recipes):,} rows of {len(mesh.nodes):,} nodes pass the limit of "
             f"{MOST_VALUES:,} values. Sweep in batches."
         )
-    carbon, summaries = core.solve_many(
-        assembled, rows.stages, rows.materials, tolerance, threads, progress
-    )
+    logger.debug("Sweeping %d rows on %d nodes", len(rows.recipes), len(mesh.nodes))
+    if remote_workers():
+        carbon, summaries = rows.solve_remotely(part, grading, tolerance, len(mesh.nodes), progress)
+    else:
+        carbon, summaries = core.solve_many(
+            assembled, rows.stages, rows.materials, tolerance, threads, progress
+        )
     for row in np.flatnonzero(summaries[:, 0]):
         with place(f"row {row}"):
             check_status(summaries[row, 0], rows.steels[row], rows.kinetics[row])
@@ -153,9 +162,45 @@ class _Rows:
         else:
             self.materials = list(map(material, self.steels, self.kinetics))
 
+    def solve_remotely(
+        self, part: Part, grading: Grading, tolerance: float, nodes: int, progress: Progress
+    ) -> tuple[Floats, Floats]:
+        count = len(self.recipes)
+        batches = row_batches(count, _VALUES_IN_A_TASK // nodes)
+        tasks = [
+            partial(
+                _solve_rows,
+                self.recipes[b],
+                self.steels[b],
+                self.kinetics[b],
+                part,
+                grading,
+                tolerance,
+            )
+            for b in batches
+        ]
+        carbon, summaries = np.empty((count, nodes)), np.empty((count, len(SolverSummary._fields)))
+        for batch, solved in zip(batches, run_tasks(tasks, progress), strict=True):
+            carbon[batch], summaries[batch] = solved
+        return carbon, summaries
+
     def grading(self, refine: float) -> Grading:
         skins, depths = zip(*map(core.case_scales, self.stages, self.materials), strict=True)
         return Grading.rounded(min(skins), min(depths), max(depths), refine)
+
+
+def _solve_rows(
+    recipes: object,
+    steels: object,
+    kinetics: object,
+    part: Part,
+    grading: Grading,
+    tolerance: float,
+) -> tuple[Floats, Floats]:
+    rows = _Rows(recipes, steels, kinetics)
+    return core.solve_many(
+        part.discretize(grading)[1], rows.stages, rows.materials, tolerance, 1, None
+    )
 
 
 def _listed(name: str, items: object, kind: type[T]) -> list[T]:

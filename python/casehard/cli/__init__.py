@@ -5,6 +5,9 @@ import sys
 import typer
 
 from casehard._support.errors import InputError
+from casehard.cli.calibrate import calibrate
+from casehard.cli.design import design
+from casehard.cli.examples import examples
 from casehard.cli.fit import fit
 from casehard.cli.info import info
 from casehard.cli.output import message
@@ -22,7 +25,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (simulate, sweep, train, fit, predict, recommend, reproduce, info):
+for command in (
+    simulate,
+    sweep,
+    design,
+    calibrate,
+    train,
+    fit,
+    predict,
+    recommend,
+    reproduce,
+    examples,
+    info,
+):
     app.command()(command)
 
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from casehard._support.cluster import on_cluster
 from casehard._support.errors import place
 from casehard.cli.options import (
     AsJson,
@@ -11,6 +12,7 @@ from casehard.cli.options import (
     Ignored,
     ReportFile,
     SavedFile,
+    Scheduler,
     Seed,
     Sheet,
     check_outputs,
@@ -31,6 +33,7 @@ def fit(
     ] = None,
     report: ReportFile = None,
     seed: Seed = 0,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Model a small table of trials, and say how well it predicts."""
@@ -49,7 +52,7 @@ def fit(
         categorical=categorical or (),
         sheet=sheet,
     )
-    with place(table), progress("Cross-validating") as done:
+    with on_cluster(scheduler), place(table), progress("Cross-validating") as done:
         model = TrialModel.fit(trials, random_state=seed)
         findings = FitReport(model, model.validate(done))
     if save:

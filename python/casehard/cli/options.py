@@ -71,3 +71,11 @@ def spelt(name: str, names: Iterable[str]) -> str:
     from casehard.io.table import Table
 
     return Table(dict.fromkeys(names, ()), np.arange(0), "").find(name.strip())
+
+
+CalibrationFile = Annotated[
+    Path | None, typer.Option("--calibration", help="A furnace's calibration, from calibrate.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]

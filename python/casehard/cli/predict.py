@@ -6,7 +6,14 @@ import typer
 
 from casehard._support.errors import InputError, place
 from casehard.cli import llm_options
-from casehard.cli.options import AsJson, Sheet, assignments, check_outputs, typed_number
+from casehard.cli.options import (
+    AsJson,
+    CalibrationFile,
+    Sheet,
+    assignments,
+    check_outputs,
+    typed_number,
+)
 from casehard.cli.output import progress, show
 from casehard.io.export import write_csv
 
@@ -36,6 +43,7 @@ def predict(
     llm_cache: llm_options.Cache = None,
     llm_transcript: llm_options.Transcript = None,
     dry_run: llm_options.DryRun = False,
+    calibration: CalibrationFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict with a saved model."""
@@ -44,7 +52,7 @@ def predict(
     check_outputs([csv, llm_transcript], filter(None, [model_file, table]))
     model = load(model_file)
     if hasattr(model, "window"):
-        _predict_field(model, table, values, csv, as_json)
+        _predict_field(model, table, calibration, values, csv, as_json)
         return
     if not hasattr(model, "trials"):
         raise InputError(
@@ -93,7 +101,12 @@ def predict(
 
 
 def _predict_field(
-    surrogate: Any, source: Path | None, texts: list[str] | None, csv: Path | None, as_json: bool
+    surrogate: Any,
+    source: Path | None,
+    calibration: Path | None,
+    texts: list[str] | None,
+    csv: Path | None,
+    as_json: bool,
 ) -> None:
     from casehard.io.job import read_job
     from casehard.io.recipe_table import read_recipe
@@ -102,7 +115,7 @@ def _predict_field(
     window, level, stock = surrogate.window, surrogate.accuracy.at_carbon, 0.0
     sites, values = list(surrogate.mesh.sites)[:12], {}
     if source:
-        job = read_job(source) if source.suffix.lower() == ".toml" else None
+        job = read_job(source, calibration) if source.suffix.lower() == ".toml" else None
         with place(source):
             if job:
                 surrogate.check_fits(job.steel, job.part, job.kinetics)

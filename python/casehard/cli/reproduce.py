@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from casehard._support.cluster import on_cluster
 from casehard.cli import llm_options
-from casehard.cli.options import AsJson, ReportFile, check_outputs
+from casehard.cli.options import AsJson, ReportFile, Scheduler, check_outputs
 from casehard.cli.output import flattened, progress, show
 from casehard.report.document import Section, Table
 
@@ -30,6 +31,7 @@ def reproduce(
     llm_deadline: llm_options.Deadline = 900,
     llm_cache: llm_options.Cache = None,
     llm_transcript: llm_options.Transcript = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Put a source paper's figures beside ours."""
@@ -41,7 +43,7 @@ def reproduce(
         llm_url, llm_model, llm_template, llm_samples, llm_deadline, llm_cache, llm_transcript
     )
     module = importlib.import_module(f"casehard.reproduce.{paper}")
-    with progress(module.TITLE) as done:
+    with on_cluster(scheduler), progress(module.TITLE) as done:
         sections = module.run(Study(full, done, llm=llm))
     if llm:
         llm_options.report_usage(llm)

@@ -3,10 +3,18 @@ from typing import Annotated
 
 import typer
 
+from casehard._support.cluster import on_cluster
 from casehard._support.errors import place
 from casehard._support.files import write_text
-from casehard.cli.options import AsJson, JobFile, ReportFile, check_outputs
-from casehard.cli.output import progress, show
+from casehard.cli.options import (
+    AsJson,
+    CalibrationFile,
+    JobFile,
+    ReportFile,
+    Scheduler,
+    check_outputs,
+)
+from casehard.cli.output import flattened, progress, show
 from casehard.io.export import json_text, write_csv, write_vtu
 
 
@@ -23,23 +31,36 @@ def simulate(
     refine: Annotated[
         float, typer.Option(help="Divide the cell size, to check convergence.")
     ] = 1.0,
+    calibration: CalibrationFile = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the case that a recipe gives on a part."""
     from casehard.io.job import read_job
     from casehard.report.page import write_page, write_picture
-    from casehard.report.simulation import EXPECTED_ERROR, SimulationReport
+    from casehard.report.simulation import SimulationReport
 
-    job = read_job(job_file)
+    job = read_job(job_file, calibration)
     check_outputs([json_file, csv, vtu, plot, report], job.files)
     with progress("Simulating") as done:
         result = job.simulate(refine=refine, progress=done)
-    findings = SimulationReport(result, job.at_carbon, job.sites, job.measured_depth)
     with place(job_file):
+        findings = SimulationReport.of_job(job, result)
         _ = findings.readings  # refuses too much stock before anything is written
+        verdict = None
+        if job.spec is not None:
+            from casehard.report.design import Verdict
+
+            with on_cluster(scheduler), progress("Scattering") as done:
+                verdict = Verdict.of_job(job, result, done)
+
+    def data() -> dict[str, object]:
+        return findings.data() | (verdict.data() if verdict else {})
+
+    extra = verdict.sections() if verdict else []
     if plot:
         write_picture(plot, findings.overview())
     if json_file:
-        write_text(json_file, json_text(findings.data()))
+        write_text(json_file, json_text(data()))
     if csv:
         rows = (
             (site, *point)
@@ -48,7 +69,16 @@ def simulate(
         )
         write_csv(csv, ("site", "depth_mm", "carbon"), rows)
     if vtu:
-        write_vtu(vtu, result.mesh, {"carbon": result.carbon})
+        write_vtu(
+            vtu,
+            result.mesh,
+            {"carbon": result.carbon} | ({"hv": findings.hardness.hv} if findings.hardness else {}),
+        )
     if report:
-        write_page(report, job.title, findings.sections())
-    show(as_json, findings.data, lambda: [job.title, *findings.summary(), EXPECTED_ERROR])
+        first, *rest = findings.sections()
+        write_page(report, job.title, [first, *extra, *rest])
+    show(
+        as_json,
+        data,
+        lambda: [job.title, *findings.summary(), *flattened(extra), findings.expected_error],
+    )

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from casehard._support.cluster import on_cluster
 from casehard._support.errors import InputError, place
-from casehard.cli.options import AsJson, JobFile, Threads, check_outputs
+from casehard.cli.options import AsJson, CalibrationFile, JobFile, Scheduler, Threads, check_outputs
 from casehard.cli.output import message, progress, show
 from casehard.io.export import write_csv
-from casehard.report.document import Block, Table, fixed
+from casehard.report.document import Block, Table, depth_text, fixed
 
 _MOST_PRINTED = 60
 
@@ -26,21 +27,44 @@ def sweep(
         ),
     ] = None,
     csv: Annotated[Path | None, typer.Option(help="Write every row.")] = None,
+    parquet: Annotated[
+        Path | None, typer.Option(help="Stream the rows into this folder. Run again to resume.")
+    ] = None,
+    fields: Annotated[
+        bool, typer.Option("--fields", help="With --parquet: keep each row's whole field.")
+    ] = False,
     jobs: Threads = -1,
+    calibration: CalibrationFile = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a grid of stage values: those in --vary, or else the job's [sweep] table."""
     from casehard.io.job import read_job
     from casehard.io.recipe_grid import RecipeGrid
-    from casehard.io.sweep_table import sweep_columns
+    from casehard.io.sweep_table import GridSweep
 
-    job = read_job(job_file)
+    job = read_job(job_file, calibration)
     check_outputs([csv], job.files)
     started = time.monotonic()
     with place("--vary" if vary else f"{job_file}, sweep"):
         grid = RecipeGrid(job.recipe, dict(map(_axis, vary)) if vary else job.sweep)
-    with place(job_file), progress(f"Sweeping {grid.count:,} recipes") as done:
-        batches = list(sweep_columns(job, grid, jobs, done))
+    if (parquet and csv) or (fields and not parquet):
+        raise InputError("--fields needs --parquet, which excludes --csv.")
+    with (
+        on_cluster(scheduler),
+        place(job_file),
+        progress(f"Sweeping {grid.count:,} recipes") as done,
+    ):
+        run = GridSweep(job, grid, jobs, fields)
+        if parquet:
+            facts = {
+                "folder": str(parquet),
+                "rows": grid.count,
+                "rows_already_done": run.to_parquet(parquet, done),
+            }
+            show(as_json, lambda: facts, lambda: [f"{parquet} holds all {grid.count:,} rows."])
+            return
+        batches = run.in_memory(done)
     columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
     message(f"Swept {grid.count:,} recipes in {time.monotonic() - started:.2f} s.")
     if csv:
@@ -65,7 +89,7 @@ def sweep(
                 columns[f"{site}.status"][:_MOST_PRINTED],
                 strict=False,
             )
-            shown[f"{site} (mm)"] = [_case_text(depth, status) for depth, status in cases]
+            shown[f"{site} (mm)"] = [depth_text(depth, status) for depth, status in cases]
         shown["surface (%C)"] = list(
             map(fixed, columns[f"{job.sites[0]}.surface_carbon"][:_MOST_PRINTED])
         )
@@ -78,10 +102,6 @@ def sweep(
         ]
 
     show(as_json, data, blocks)
-
-
-def _case_text(depth: float, status: str) -> str:
-    return status if np.isnan(depth) else fixed(depth) + f" ({status})" * (status != "ok")
 
 
 def _axis(text: str) -> tuple[str, Any]:

@@ -3,13 +3,16 @@ from typing import Annotated
 
 import typer
 
+from casehard._support.cluster import on_cluster
 from casehard._support.errors import InputError, optional_module, place
 from casehard.cli.options import (
     AsJson,
+    CalibrationFile,
     Categorical,
     Factors,
     Ignored,
     ReportFile,
+    Scheduler,
     Seed,
     Sheet,
     Threads,
@@ -46,6 +49,8 @@ def train(
     report: ReportFile = None,
     jobs: Threads = -1,
     seed: Seed = 0,
+    calibration: CalibrationFile = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a network on simulations of a window of recipes, or on your own table."""
@@ -63,9 +68,9 @@ def train(
     if onnx:
         optional_module("onnx", "onnx")
     if source.suffix.lower() == ".toml":
-        job = read_job(source)
+        job = read_job(source, calibration)
         check_outputs([save, onnx, report], job.files)
-        with place(source), progress("Training") as done:
+        with on_cluster(scheduler), place(source), progress("Training") as done:
             if not job.window:
                 raise InputError('add a [window] table, as in "stage1.hours" = [3, 9].')
             with place("window"):

@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
@@ -16,6 +16,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
+from casehard._support.cluster import run_tasks
 from casehard._support.types import Floats, Integers, Progress
 from casehard.learn.base import settings
 
@@ -51,14 +52,10 @@ def held_out(
 ) -> HeldOutPredictions:
     """Folds run on joblib's active back end."""
     tests = [folds == fold for fold in np.unique(folds)]
-    runs = Parallel(return_as="generator")(
-        delayed(_fold)(model, inputs[~test], values[~test], inputs[test]) for test in tests
-    )
+    tasks = [partial(_fold, model, inputs[~test], values[~test], inputs[test]) for test in tests]
     predictions = np.empty((3, *values.shape))
-    for count, (test, fold) in enumerate(zip(tests, runs, strict=True), start=1):
+    for test, fold in zip(tests, run_tasks(tasks, progress), strict=True):
         predictions[:, test] = fold
-        if progress:
-            progress(count / len(tests))
     return HeldOutPredictions(*predictions)
 
 

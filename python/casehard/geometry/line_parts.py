@@ -69,6 +69,11 @@ class LineGrid(Grid):
     def faces(self) -> Iterable[str]:
         return self._sites.keys()
 
+    def node_depths(self) -> Floats:
+        return np.asarray(
+            np.abs(self.nodes - [site.point[0] for site in self._sites.values()]).min(axis=1)
+        )
+
     def sampler(self, points: object) -> Sampler:
         positions = finite_array("points", points)
         if positions.ndim > 2 or positions.shape[1:] not in ((), (1,)):

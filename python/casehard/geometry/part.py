@@ -104,6 +104,10 @@ class Grid(Part):
     @abstractmethod
     def traverse(self, at: At, grading: Grading, stock: Stock) -> Traverse: ...
 
+    @abstractmethod
+    def node_depths(self) -> Floats:
+        """Each node's distance from the nearest surface, masked or not."""
+
     def coarseness(self, grading: Grading) -> float:
         """The depth that the worst cell spans, over what an automatic mesh would give it."""
         return 1.0

@@ -60,6 +60,9 @@ class SectionGrid(Grid):
     def _locator(self) -> core.Locator:
         return core.Locator(self.nodes, self.cells)
 
+    def node_depths(self) -> Floats:
+        return self.rim.segments(~self.rim.cut).nearest(self.nodes)[0]
+
     def sampler(self, points: object) -> Sampler:
         # A point on a curved surface, or one with rounded coordinates, lies just outside the mesh.
         slack = max(2 * self._chord_error, min(0.01, 1e-3 * self.rim.extent))

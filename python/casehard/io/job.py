@@ -1,41 +1,44 @@
 """A job file: steel, part, recipe and what to read from the result."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from casehard._support.errors import InputError, choice, finite_array, instance, number, place
+from casehard._support.errors import InputError, choice, instance, number, place
 from casehard._support.files import existing_file
 from casehard._support.types import PathLike, Progress
 from casehard.carburizing.field import checked_level
-from casehard.carburizing.kinetics import Arrhenius, Kinetics
-from casehard.carburizing.recipe import Recipe, Stage
+from casehard.carburizing.furnace import Furnace
+from casehard.carburizing.hardness import Quenches, hardness_level
+from casehard.carburizing.kinetics import Kinetics
+from casehard.carburizing.load import Load
+from casehard.carburizing.quench import Temper
+from casehard.carburizing.recipe import Recipe
 from casehard.carburizing.result import Result
 from casehard.carburizing.simulation import simulate
-from casehard.carburizing.steel import ELEMENTS, Steel
-from casehard.geometry.gear import GearTooth
-from casehard.geometry.line_parts import Ball, Bar, Plate
-from casehard.geometry.outline import Outline
+from casehard.carburizing.spec import Spec
+from casehard.carburizing.steel import Steel
 from casehard.geometry.part import Part, Stock
-from casehard.geometry.shapes import Circle, Cylinder, Rectangle, Ring, Trapezoid
-from casehard.io.job_schema import CaseKeys, JobKeys, StageKeys, known_keys, read_keys
-from casehard.io.part_file import read_part
-from casehard.io.units import HOURS, millimetres, to_celsius
+from casehard.io.job_schema import CaseKeys, JobKeys, read_keys
+from casehard.io.job_tables import (
+    build,
+    build_kinetics,
+    build_part,
+    build_quench,
+    build_recipe,
+    build_steel,
+    scaled,
+)
+from casehard.io.units import millimetres
+
+if TYPE_CHECKING:
+    from casehard.carburizing.calibration import Calibration
+    from casehard.carburizing.scattering import Tolerances
 
 T = TypeVar("T")
 MOST_MEGABYTES = 20
 MOST_DEFAULT_SITES = 12
-_SHAPES: dict[str, Callable[..., Part]] = {
-    "plate": Plate, "bar": Bar, "ball": Ball, "rectangle": Rectangle, "circle": Circle,
-    "trapezoid": Trapezoid, "cylinder": Cylinder, "ring": Ring, "gear-tooth": GearTooth,
-    "outline": Outline,
-}  # fmt: skip
-_LENGTHS = {
-    "thickness", "diameter", "width", "height", "bottom", "top", "outer_diameter", "inner_diameter",
-    "rim", "points", "holes", "faces", "sites",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,31 @@ class Job:
     title: str
     steel: Steel
     part: Part
-    recipe: Recipe
+    given_recipe: Recipe | None
     kinetics: Kinetics
+    """The calibration's, if there is one."""
+    calibration: "Calibration | None"
+    quench: Quenches | None
+    temper: Temper | None
+    spec: Spec | None
+    furnace: Furnace | None
+    tolerances: "Tolerances | None"
     at_carbon: float
+    at_hardness: float
     sites: tuple[str, ...]
     stock: Stock
-    measured_depth: float | None
+    measured: dict[str, Any]
+    """What a `Load` takes: the measurements and their criterion."""
     sweep: dict[str, Any]
     window: dict[str, Any]
     files: tuple[Path, ...]
     """The job file and the files that it names."""
+
+    @property
+    def recipe(self) -> Recipe:
+        if self.given_recipe is None:
+            raise InputError("give either [[stage]] tables or a [recipe] file.")
+        return self.given_recipe
 
     def simulate(self, *, refine: float = 1.0, progress: Progress = None) -> Result:
         with place(self.files[0]):
@@ -61,13 +79,26 @@ class Job:
             )
             return result.ground(self.stock)
 
+    def load(self) -> Load:
+        """The job as a measured load. The measurements are from its first site."""
+        treatment = {"quench": self.quench, "temper": self.temper, "stock": self.stock}
+        with place(self.files[0]):
+            return Load(
+                self.recipe,
+                self.steel,
+                self.part,
+                at=self.sites[0],
+                name=self.title,
+                **treatment,
+                **self.measured,
+            )  # type: ignore[arg-type]
 
-def read_job(path: PathLike) -> Job:
-    """Files named in a job are relative to the job file's folder."""
+
+def read_job(path: PathLike, calibration: PathLike | None = None) -> Job:
+    """Files named in a job are relative to its folder. `calibration` replaces the job's own."""
     with place(path):
         file = existing_file(path, MOST_MEGABYTES)
-        keys = read_keys(file, JobKeys)
-        files = [file]
+        keys, files = read_keys(file, JobKeys), [file]
 
         def beside(name: object) -> Path:
             if not instance("file", name, str).isprintable():
@@ -77,120 +108,119 @@ def read_job(path: PathLike) -> Job:
             files.append(file.parent / str(name))
             return files[-1]
 
+        def table(name: str, builder: Callable[[Any], T]) -> T | None:
+            with place(name):
+                return None if getattr(keys, name) is None else builder(getattr(keys, name))
+
         with place("steel"):
-            steel = _steel(keys.steel)
+            steel = build_steel(keys.steel)
         with place("part"):
-            part = _part(keys.part, beside)
+            part = build_part(keys.part, beside)
         with place("kinetics"):
-            kinetics = _kinetics(keys.kinetics)
-        recipe = _recipe(keys, beside)
+            kinetics = build_kinetics(keys.kinetics)
+        if calibration is not None:
+            files.append(Path(calibration))
+        elif keys.calibration is not None:
+            calibration = beside(keys.calibration)
+        fitted = (
+            None
+            if calibration is None
+            else _calibration(calibration, bool(keys.kinetics), kinetics)
+        )
+        quench, temper = (
+            table("quench", build_quench),
+            table("temper", lambda given: build(Temper, given)),
+        )
         case = keys.case or CaseKeys()
         with place("case"):
-            level = checked_level(case.at_carbon, steel.C)
-            sites = [choice("site", site, part.sites) for site in case.sites or ()]
-            own_units = (
-                millimetres({k.lower(): v for k, v in keys.part.items()}.get("units", "mm")) != 1
+            scale = _case_scale(keys, case)
+            stock, sites = (
+                scaled("stock", case.stock, scale),
+                [choice("site", site, part.sites) for site in case.sites or ()],
             )
-            if own_units and case.units is None and (case.stock or case.measured_depth):
-                raise InputError(
-                    "the part has its own units, so state these too, as in units = 'mm'."
-                )
-            scale = millimetres(case.units or "mm")
-            stock = _scaled("stock", case.stock, scale)
-            measured = case.measured_depth and scale * case.measured_depth
-            if measured is not None:
-                number("measured_depth", measured, 0.001, 100, "mm")
-    shown = tuple(sites or list(part.sites)[:MOST_DEFAULT_SITES])
-    return Job(
-        keys.title or file.stem, steel, part, recipe, kinetics, level, shown, stock,
-        measured, keys.sweep, keys.window, tuple(files),
-    )  # fmt: skip
+            level = checked_level(
+                max(0.35, steel.C + 0.1) if case.at_carbon is None else case.at_carbon, steel.C
+            )
+            hardness_level(case.at_hardness or 550)
+            measured = _measured(case, scale, beside)
+            if case.at_hardness is not None and quench is None:
+                raise InputError("at_hardness needs a [quench] table.")
+        shared = {"quench": quench, "temper": temper, "stock": stock}
+        return Job(
+            title=keys.title or file.stem,
+            steel=steel,
+            part=part,
+            given_recipe=build_recipe(keys, beside),
+            kinetics=fitted.kinetics if fitted else kinetics,
+            calibration=fitted,
+            quench=quench,
+            temper=temper,
+            spec=table("spec", lambda given: _spec(given, shared, scale)),
+            furnace=table("furnace", lambda given: build(Furnace, given)),
+            tolerances=table("tolerances", _tolerances),
+            at_carbon=level,
+            at_hardness=case.at_hardness or 550,
+            sites=tuple(sites or list(part.sites)[:MOST_DEFAULT_SITES]),
+            stock=stock,
+            measured=measured,
+            sweep=keys.sweep,
+            window=keys.window,
+            files=tuple(files),
+        )
 
 
-def _call(build: Callable[..., T], table: dict[str, Any]) -> T:
-    """Calls `build` with a table's keys as its arguments."""
-    parameters = inspect.signature(build).parameters
-    arguments = known_keys(table, parameters)
-    for name, parameter in parameters.items():
-        if parameter.default is parameter.empty and name not in arguments:
-            raise InputError(f"{name} is missing.")
-    return build(**arguments)
+def _case_scale(keys: JobKeys, case: CaseKeys) -> float:
+    own_units = millimetres({k.lower(): v for k, v in keys.part.items()}.get("units", "mm")) != 1
+    if own_units and case.units is None and (case.stock or case.measured_depth or keys.spec):
+        raise InputError(
+            "the part has its own units, so state those of depths too, as in units = 'mm'."
+        )
+    return millimetres(case.units or "mm")
 
 
-def _steel(value: Any) -> Steel:
-    if not isinstance(value, dict):
-        return Steel.grade(value)
-    analysis = known_keys(value, ("grade", "name", *ELEMENTS))
-    if "grade" not in analysis:
-        return _call(Steel, analysis)
-    analysis.pop("name", None)
-    return Steel.grade(analysis.pop("grade"), **analysis)
+def _measured(case: CaseKeys, scale: float, beside: Callable[[object], Path]) -> dict[str, Any]:
+    measured: dict[str, Any] = {}
+    if case.measured_depth is not None:
+        name, level = case.one_of("at_carbon", "at_hardness")
+        measured |= {
+            "case_depth": number("measured_depth", scale * case.measured_depth, 0.01, 20, "mm"),
+            name: level,
+        }
+    if case.measured_surface_carbon is not None:
+        measured["surface_carbon"] = case.measured_surface_carbon
+    if case.measured_file is not None:
+        from casehard.io.measurements import read_measurements
+
+        measured |= read_measurements(beside(case.measured_file))
+    return measured
 
 
-def _part(table: dict[str, Any], beside: Callable[[object], Path]) -> Part:
+def _spec(table: dict[str, Any], shared: dict[str, Any], scale: float) -> Spec:
     keys = {key.lower(): value for key, value in table.items()}
-    for name in ("sites", "faces"):
-        instance(name, keys.get(name, {}), dict)
-    if "file" in keys:
-        keys["path"] = beside(keys.pop("file"))
-        return _call(read_part, keys)
-    if "shape" not in keys:
-        raise InputError(f"give a file, or a shape: {', '.join(_SHAPES)}.")
-    spelling = {name.replace("-", ""): name for name in _SHAPES}
-    shape = str(keys.pop("shape"))
-    shape = choice(
-        "shape", spelling.get("".join(filter(str.isalpha, shape.lower())), shape), _SHAPES
-    )
-    if (scale := millimetres(keys.pop("units", "mm"))) != 1:
-        if "module" in keys:
-            raise InputError("module is always in mm. Leave out units, or give diametral_pitch.")
-        keys |= {name: _scaled(name, keys[name], scale) for name in keys.keys() & _LENGTHS}
-    if shape == "gear-tooth" and "diametral_pitch" in keys:
-        if "module" in keys:
-            raise InputError("give module or diametral_pitch, not both.")
-        keys["module"] = 25.4 / number("diametral_pitch", keys.pop("diametral_pitch"), 0.254, 254)
-    return _call(_SHAPES[shape], keys)
+    for name in keys.keys() & shared.keys():
+        raise InputError(
+            f"give {name} in {'[case]' if name == 'stock' else f'[{name}]'}, where every "
+            "command finds it."
+        )
+    if "case_depth" in keys and scale != 1:
+        keys["case_depth"] = scaled("case_depth", keys["case_depth"], scale)
+    return build(Spec, keys | shared)
 
 
-def _scaled(name: str, value: Any, scale: float) -> Any:
-    if isinstance(value, dict):
-        return {key: _scaled(name, entry, scale) for key, entry in value.items()}
-    if isinstance(value, list):
-        return [_scaled(name, entry, scale) for entry in value]
-    return scale * float(finite_array(name, value))
+def _tolerances(table: dict[str, Any]) -> "Tolerances":
+    from casehard.carburizing.scattering import Tolerances
+
+    return build(Tolerances, table)
 
 
-def _kinetics(table: dict[str, Any]) -> Kinetics:
-    keys = {key.lower(): value for key, value in table.items()}
-    if isinstance(law := keys.get("diffusivity"), dict):
-        keys["diffusivity"] = _call(Arrhenius, law)
-    elif isinstance(law, str):
-        keys["diffusivity"] = law.lower().replace("å", "a")
-    return _call(Kinetics, keys)
+def _calibration(path: PathLike, has_kinetics: bool, kinetics: Kinetics) -> "Calibration":
+    from casehard.carburizing.calibration import Calibration
+    from casehard.io.saved import load
 
-
-def _recipe(keys: JobKeys, beside: Callable[[object], Path]) -> Recipe:
-    if keys.recipe is not None and keys.stage is None:
-        from casehard.io.recipe_table import read_recipe
-
-        return read_recipe(beside(keys.recipe.file), **keys.recipe.given("file"))
-    if keys.stage is None or keys.recipe is not None:
-        raise InputError("give either [[stage]] tables or a [recipe] file.")
-    stages = []
-    for count, stage in enumerate(keys.stage, start=1):
-        with place(f"stage {count}"):
-            stages.append(_stage(stage))
-    return Recipe(stages)
-
-
-def _stage(keys: StageKeys) -> Stage:
-    scale, temperature = keys.one_of("celsius", "fahrenheit", "kelvin")
-    unit, duration = keys.one_of("hours", "minutes", "seconds")
-    return Stage(
-        to_celsius(temperature, scale),
-        HOURS[unit] * duration,
-        keys.potential,
-        ramp=keys.ramp,
-        kind=keys.kind.lower(),
-        flux=keys.flux,
-    )
+    fitted = instance(str(path), load(path), Calibration)
+    model = ("diffusivity", "alloy_factor", "saturation")
+    if has_kinetics and any(
+        getattr(kinetics, name) != getattr(fitted.kinetics, name) for name in model
+    ):
+        raise InputError(f"[kinetics] differs from what {path} was fitted with: {fitted.kinetics}.")
+    return fitted

@@ -63,11 +63,14 @@ class RecipeFileKeys(Keys):
 
 
 class CaseKeys(Keys):
-    at_carbon: float = 0.35
+    at_carbon: float | None = None
+    at_hardness: float | None = None
     sites: list[str] | None = None
     units: str | None = None
     stock: Any = 0.0
     measured_depth: float | None = None
+    measured_surface_carbon: float | None = None
+    measured_file: str | None = None
 
 
 class JobKeys(Keys):
@@ -78,6 +81,12 @@ class JobKeys(Keys):
     stage: list[StageKeys] | None = None
     recipe: RecipeFileKeys | None = None
     case: CaseKeys | None = None
+    calibration: str | None = None
+    quench: dict[str, Any] | None = None
+    temper: dict[str, Any] | None = None
+    spec: dict[str, Any] | None = None
+    furnace: dict[str, Any] | None = None
+    tolerances: dict[str, Any] | None = None
     sweep: dict[str, Any] = {}
     window: dict[str, Any] = {}
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,8 @@ from casehard.carburizing.recipe import Recipe, Stage
 from casehard.io.job_schema import known_keys
 from casehard.io.units import HOURS, to_celsius
 
-MOST_RECIPES = 1_000_000
+MOST_VALUES = 1_000_000
+MOST_RECIPES = 1_000_000_000
 _QUANTITIES = (
     "celsius",
     "fahrenheit",
@@ -50,28 +51,43 @@ class RecipeGrid:
         self.axes = [self._axis(name, values) for name, values in _flattened(axes)]
         if not self.axes:
             raise InputError("nothing varies. Add a [sweep] table, or --vary stage1.hours=5,6,7.")
+        if len(self.axes) > 30:
+            raise InputError(f"{len(self.axes)} values vary; the limit is 30.")
         if (count := math.prod(len(axis.values) for axis in self.axes)) > MOST_RECIPES:
             raise InputError(f"the grid has {count:,} recipes; the limit is {MOST_RECIPES:,}.")
         self.count = count
 
-    def __iter__(self) -> Iterator[tuple[tuple[float, ...], Recipe]]:
-        return self._recipes([axis.values for axis in self.axes])
+    def rows(self, start: int, stop: int) -> Iterator[tuple[tuple[float, ...], Recipe]]:
+        """The varied values and the recipe, with the last axis changing fastest."""
+        positions = np.unravel_index(
+            np.arange(start, stop), [len(axis.values) for axis in self.axes]
+        )
+        columns = [
+            [axis.values[k] for k in column.tolist()]
+            for axis, column in zip(self.axes, positions, strict=True)
+        ]
+        return self._recipes(zip(*columns, strict=True))
 
     def corners(self) -> list[Recipe]:
         """Among these are the shallowest and the deepest case."""
         ends = [sorted({min(axis.values), max(axis.values)}) for axis in self.axes]
-        return [recipe for _, recipe in self._recipes(ends)]
+        return [
+            recipe for _, recipe in self._recipes(itertools.islice(itertools.product(*ends), 4096))
+        ] + list(self.extremes())
 
     def extremes(self) -> tuple[Recipe, Recipe]:
         """With every value at its least, and at its greatest."""
         low, high = (
-            next(self._recipes([[end(axis.values)] for axis in self.axes]))[1] for end in (min, max)
+            next(self._recipes([tuple(end(axis.values) for axis in self.axes)]))[1]
+            for end in (min, max)
         )
         return low, high
 
-    def _recipes(self, lists: list[list[float]]) -> Iterator[tuple[tuple[float, ...], Recipe]]:
+    def _recipes(
+        self, rows: Iterable[tuple[float, ...]]
+    ) -> Iterator[tuple[tuple[float, ...], Recipe]]:
         known: dict[tuple[int, Stage, float], Stage] = {}
-        for values in itertools.product(*lists):
+        for values in rows:
             stages = list(self.base.stages)
             for count, (axis, value) in enumerate(zip(self.axes, values, strict=True)):
                 for index in axis.stages:
@@ -112,7 +128,7 @@ def _values(entry: Any) -> list[float]:
     if isinstance(entry, dict):
         keys = known_keys(entry, ("from", "to", "count"))
         low, high = (number(name, keys.get(name), 0, 1e9) for name in ("from", "to"))
-        count = whole_number("count", keys.get("count"), 1, MOST_RECIPES)
+        count = whole_number("count", keys.get("count"), 1, MOST_VALUES)
         return list(np.linspace(low, high, count).round(10).tolist())
     if not isinstance(entry, list) or not entry:
         raise InputError("give a list of values, or {from = 5, to = 9, count = 5}.")

@@ -22,6 +22,8 @@ from casehard._support.version import __version__
 FORMAT_VERSION = 1
 MOST_MEGABYTES = 4000
 _KINDS = {
+    "Calibration": "carburizing.calibration",
+    "Residual": "carburizing.calibration",
     "LLMRegressor": "experiments.llm.regressor",
     "HybridRegressor": "experiments.llm.hybrid",
     "Template": "experiments.llm.prompts",

@@ -1,5 +1,6 @@
 """A back-propagation network."""
 
+import logging
 import time
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,6 +17,7 @@ from casehard.learn.base import Regressor, checked_inputs, generator
 from casehard.learn.trainers import TRAINERS
 from casehard.learn.training import Finished, Training
 
+logger = logging.getLogger(__name__)
 _MOST_FULL_BATCH_VALUES = 5000
 _FEWEST_ROWS_TO_VALIDATE = 40
 _MOST_VALIDATION_ROWS = 20_000
@@ -80,6 +82,7 @@ class BPNNRegressor(Regressor):
                 TRAINERS[self.solver][0](training, self._starting_weights(training))
         except Finished as finished:
             self.stop_reason_ = str(finished)
+        logger.info("Training ended on %s", self.stop_reason_)
         self.weights_, self.n_iter_ = training.weights, len(training.history)
         columns = np.reshape(training.history, (-1, 3)).T
         self.history_ = dict(zip(("seconds", "loss", "validation_loss"), columns, strict=True))

@@ -44,3 +44,7 @@ class Section:
 
 def fixed(value: float | None, decimals: int = 3) -> str:
     return "–" if value is None or math.isnan(value) else f"{value:.{decimals}f}"
+
+
+def depth_text(depth: float, status: str) -> str:
+    return status if math.isnan(depth) else fixed(depth) + f" ({status})" * (status != "ok")

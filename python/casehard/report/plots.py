@@ -8,6 +8,7 @@ import numpy as np
 from casehard._support.errors import InputError
 from casehard._support.types import Floats
 from casehard.carburizing.field import CarbonField
+from casehard.carburizing.hardness import Hardness, hardness_level
 from casehard.carburizing.recipe import Recipe
 from casehard.carburizing.result import Result
 from casehard.geometry.boundary import norm
@@ -166,4 +167,18 @@ def plot_history(result: Result, ax: Any, at_carbon: float, site: str | None = N
     lines += twin.plot(history.hours, history.case_depth, "--", color="tab:green")
     twin.set(ylabel=f"Depth at {at_carbon:g} %C (mm)", ylim=(0, None))
     ax.legend(lines, ["surface carbon", "Acm", "depth"], frameon=False, loc="lower right")
+    return ax
+
+
+def plot_hardness(
+    hardness: Hardness, ax: Any, at_hardness: float, sites: Sequence[str] | None = None
+) -> Any:
+    ax, sites = axes(ax), _shown(hardness.field, sites)
+    profiles = [hardness.profile(site) for site in sites]
+    lines = [ax.plot(profile.depth, profile.hv)[0] for profile in profiles]
+    ax.axhline(hardness_level(at_hardness), color="0.4", linestyle=":", linewidth=1)
+    reach = min(5 * hardness.field.grading.deep, max(profile.depth[-1] for profile in profiles))
+    ax.set(xlabel="Depth (mm)", ylabel="Hardness (HV)", xlim=(0, reach))
+    ax.grid(alpha=0.25)
+    legend(ax, lines, sites)
     return ax

@@ -3,23 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from casehard._support.types import PathLike
 from casehard._support.version import __version__
 from casehard.carburizing.case import MEANINGS
+from casehard.carburizing.hardness import Hardness, hardness_level, spell_hardness
 from casehard.carburizing.kinetics import Kinetics
-from casehard.carburizing.recipe import Recipe
+from casehard.carburizing.phases import hrc_from_hv
+from casehard.carburizing.recipe import Stage
 from casehard.carburizing.result import Result
 from casehard.carburizing.steel import Steel
 from casehard.geometry.part import Part
 from casehard.report import plots
-from casehard.report.document import Block, Caution, Picture, Section, Table, fixed
+from casehard.report.document import Block, Caution, Picture, Section, Table, depth_text, fixed
 from casehard.report.page import page_html, write_page
 
-_MOST_STAGES = 40
+if TYPE_CHECKING:
+    from casehard.io.job import Job
+
+_MOST_STAGES = 80
 EXPECTED_ERROR = (
     "Before calibration to a furnace, expect real case depths to differ from these by 10–25 %."
+)
+_CALIBRATED = (
+    "The kinetics are fitted to a furnace. A calibration's held-out errors say how far to trust "
+    "them."
 )
 _ASSUMPTIONS = (
     "The part is austenitic and at the furnace's temperature throughout, and its surface is clean.",
@@ -60,20 +69,21 @@ def describe_kinetics(kinetics: Kinetics) -> str:
     return ", ".join(words)
 
 
-def stage_table(recipe: Recipe) -> Block:
-    if len(recipe.stages) > _MOST_STAGES:
-        return f"The recipe has {len(recipe.stages):,} stages."
+def stage_table(stages: Sequence[Stage]) -> Block:
+    if len(stages) > _MOST_STAGES:
+        return f"The recipe has {len(stages):,} stages."
     rows = [
         (
             str(count),
             s.kind + ", ramp" * s.ramp,
             f"{s.celsius:.0f}",
             f"{s.hours:.3f}",
+            f"{round(60 * s.hours, 2):g}",
             fixed(s.potential, 2),
         )
-        for count, s in enumerate(recipe.stages, start=1)
+        for count, s in enumerate(stages, start=1)
     ]
-    return Table(("Stage", "Kind", "°C", "Hours", "Potential (%C)"), rows)
+    return Table(("Stage", "Kind", "°C", "Hours", "Minutes", "Potential (%C)"), rows)
 
 
 @dataclass(frozen=True)
@@ -82,7 +92,24 @@ class SimulationReport:
     at_carbon: float
     sites: Sequence[str]
     measured_depth: float | None = None
-    """At the first site."""
+    """At the first site, by `measured_by`: "case_depth" or "hardened_depth"."""
+    hardness: Hardness | None = None
+    at_hardness: float = 550
+    measured_by: str = "case_depth"
+
+    @classmethod
+    def of_job(cls, job: "Job", result: Result) -> "SimulationReport":
+        hardness = None if job.quench is None else result.hardness(job.quench, job.temper)
+        measured_by = "hardened_depth" if "at_hardness" in job.measured else "case_depth"
+        return cls(
+            result,
+            job.at_carbon,
+            job.sites,
+            job.measured.get("case_depth"),
+            hardness,
+            job.at_hardness,
+            measured_by,
+        )
 
     @cached_property
     def readings(self) -> dict[str, dict[str, Any]]:
@@ -93,14 +120,86 @@ class SimulationReport:
                 "status": status,
                 "surface_carbon": self.result.surface_carbon(site),
             }
+            | self._hardness_readings(site)
             for site, (depth, status) in cases.items()
         }
+
+    def _hardness_readings(self, site: str) -> dict[str, Any]:
+        if self.hardness is None:
+            return {}
+        depth, status = self.hardness.case(self.at_hardness, site)
+        return {
+            "hardened_depth": depth,
+            "hardened_status": status,
+            "surface_hv": self.hardness.surface_hardness(site),
+            "core_hv": self.hardness.core_hardness(site),
+            "retained_austenite": self.hardness.retained_austenite(site),
+        }
+
+    def _hardness_table(self) -> list[Block]:
+        if self.hardness is None:
+            return []
+        rows = [
+            (
+                site,
+                depth_text(r["hardened_depth"], r["hardened_status"]),
+                f"{r['surface_hv']:.0f} ({hrc_from_hv(r['surface_hv']):.1f})",
+                f"{r['core_hv']:.0f}",
+                f"{100 * r['retained_austenite']:.0f}",
+            )
+            for site, r in self.readings.items()
+        ]
+        header = (
+            "Site",
+            f"Depth at {spell_hardness(self.at_hardness)} (mm)",
+            "Surface HV (HRC)",
+            "Core HV",
+            "Retained austenite (%)",
+        )
+        return [Table(header, rows)]
+
+    def _hardness_sections(self) -> list[Section]:
+        if (hardness := self.hardness) is None:
+            return []
+        blocks: list[Block] = [
+            (
+                f"After {hardness.quench}, "
+                f"{f'and {hardness.temper}' if hardness.temper else 'untempered'}. Expect "
+                "hardness to be off by about 2 HRC, and by more in a steel of low hardenability."
+            ),
+            Picture(
+                "Hardness at each site.",
+                lambda f: plots.plot_hardness(hardness, f.subplots(), self.at_hardness, self.sites),
+            ),
+        ]
+        if self._is_section:
+            level = hardness_level(self.at_hardness)
+            blocks.append(
+                Picture(
+                    f"The white line marks {spell_hardness(self.at_hardness)}.",
+                    lambda f: plots.plot_nodal(
+                        self.result, hardness.hv, "Hardness (HV)", f.subplots(), level, self.sites
+                    ),
+                    (7, 4.4),
+                )
+            )
+        return [Section("Hardness", blocks)]
+
+    @property
+    def expected_error(self) -> str:
+        kinetics = self.result.kinetics
+        return (
+            EXPECTED_ERROR
+            if (kinetics.diffusivity_scale, kinetics.potential_offset) == (1, 0)
+            else _CALIBRATED
+        )
 
     def data(self) -> dict[str, Any]:
         result = self.result
         return {
             "version": __version__,
             "at_carbon": self.at_carbon,
+            "at_hardness": self.at_hardness if self.hardness else None,
             "site": self.sites[0],
             **self.readings[self.sites[0]],
             "measured_depth": self.measured_depth,
@@ -124,9 +223,7 @@ class SimulationReport:
         rows = [
             (
                 site,
-                r["status"]
-                if r["status"] in ("through", "not reached")
-                else fixed(r["case_depth"]),
+                depth_text(r["case_depth"], r["status"]),
                 fixed(r["surface_carbon"]),
             )
             for site, r in self.readings.items()
@@ -139,7 +236,7 @@ class SimulationReport:
                 ("Ground off", ", ".join(f"{depth:g} mm on {face}" for face, depth in removed))
             ]
         if self.measured_depth:
-            error = 100 * (self.readings[self.sites[0]]["case_depth"] / self.measured_depth - 1)
+            error = 100 * (self.readings[self.sites[0]][self.measured_by] / self.measured_depth - 1)
             facts += [
                 (
                     "Measured",
@@ -156,6 +253,7 @@ class SimulationReport:
         ]
         return [
             Table(("Site", f"Depth at {level} (mm)", "Surface (%C)"), rows),
+            *self._hardness_table(),
             Table((), facts),
             *map(Caution, result.warnings + cautions),
         ]
@@ -221,9 +319,10 @@ class SimulationReport:
             (7, 3),
         )
         return [
-            Section("Result", [*self.summary(), EXPECTED_ERROR]),
-            Section("Inputs", [Table((), inputs), stage_table(result.recipe), furnace]),
+            Section("Result", [*self.summary(), self.expected_error]),
+            Section("Inputs", [Table((), inputs), stage_table(result.recipe.stages), furnace]),
             Section("Carbon", carbon),
+            *self._hardness_sections(),
             Section(
                 "Carbide risk",
                 [
@@ -241,13 +340,16 @@ def write_report(
     *,
     at_carbon: float = 0.35,
     sites: Sequence[str] | None = None,
+    hardness: Hardness | None = None,
     title: str = "Carburizing simulation",
 ) -> None:
     """Write one self-contained HTML page about a result."""
     write_page(
         path,
         title,
-        SimulationReport(result, at_carbon, list(sites or result.sites)[:12]).sections(),
+        SimulationReport(
+            result, at_carbon, list(sites or result.sites)[:12], None, hardness
+        ).sections(),
     )
 
 

@@ -74,7 +74,9 @@ def _baselines() -> dict[str, Any]:
         "random forest": RandomForestRegressor(random_state=0),
         "tree": DecisionTreeRegressor(random_state=0),
         "SVR": scaled(SVR()),
-        "MLP": scaled(MLPRegressor((32,), solver="lbfgs", alpha=1, random_state=0)),
+        "MLP": scaled(
+            MLPRegressor(hidden_layer_sizes=(32,), solver="lbfgs", alpha=1, random_state=0)
+        ),
     }
     if find_spec("xgboost"):
         from xgboost import XGBRegressor

@@ -1,0 +1,250 @@
+"""Fits a furnace's transfer coefficient, diffusivity scale and potential offset to measured loads."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.special import stdtrit
+
+from casehard._support.errors import InputError, instance, number, place
+from casehard._support.types import Floats, Progress
+from casehard.carburizing.criterion import Criterion, Gauge
+from casehard.carburizing.kinetics import DEFAULT_KINETICS, Kinetics
+from casehard.carburizing.load import Load
+from casehard.carburizing.recipe import Recipe
+from casehard.carburizing.steel import Steel
+from casehard.carburizing.sweeping import common_grading, sweep
+from casehard.geometry.part import At, Part
+
+PARAMETERS = ("beta", "diffusivity_scale", "potential_offset")
+# Standard deviations of ln beta, ln scale and the offset between furnaces. They make case depths
+# vary by about 15 %, as uncalibrated models do.
+PRIOR = np.array([0.45, 0.3, 0.06])
+MOST_LOADS = 200
+_FURTHEST = 6.0  # standard deviations
+_STEP = 0.1
+# The stated errors count as much as this many residuals in judging the true ones.
+_ERROR_FREEDOM = 4
+_MOST_SINGLE_FOLDS = 20
+
+
+def moved(base: Kinetics, shifts: Floats) -> Kinetics:
+    """By shifts of ln beta, ln scale and the offset."""
+    return replace(
+        base,
+        beta=base.beta * float(np.exp(shifts[0])),
+        diffusivity_scale=float(np.clip(base.diffusivity_scale * np.exp(shifts[1]), 0.1, 10)),
+        potential_offset=float(np.clip(base.potential_offset + shifts[2], -0.5, 0.5)),
+    )
+
+
+class Residual(NamedTuple):
+    """For a profile, `measured` and `fitted` are means, and the errors root mean squares.
+
+    Errors are simulated minus measured. `held_out` is under a calibration without this load.
+    """
+
+    load: str
+    quantity: str
+    measured: float
+    fitted: float
+    before: float
+    after: float
+    held_out: float
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """`covariance` is of ln beta, ln diffusivity_scale and potential_offset, around `kinetics`."""
+
+    kinetics: Kinetics
+    covariance: Floats
+    freedom: float
+    error_factor: float
+    """How much more the loads disagree than their stated errors allow."""
+    residuals: tuple[Residual, ...]
+
+    def intervals(self, coverage: float = 0.9) -> dict[str, tuple[float, float]]:
+        reach = self._quantile(coverage) * np.sqrt(np.diag(self.covariance))
+        low, high = moved(self.kinetics, -reach), moved(self.kinetics, reach)
+        return {name: (getattr(low, name), getattr(high, name)) for name in PARAMETERS}
+
+    def depth_interval(
+        self,
+        recipe: Recipe,
+        steel: Steel,
+        part: Part,
+        at: At = None,
+        *,
+        coverage: float = 0.9,
+        **criterion: object,
+    ) -> tuple[float, float]:
+        """For another recipe, part or site. `criterion` is as in a `Spec`, such as at_carbon=0.35."""
+        rule = Criterion(**criterion)  # type: ignore[arg-type]
+        rule._check_criterion(has_depth=True, needs_hardness=False)
+        axes = np.linalg.cholesky(self.covariance).T
+        fields = sweep(
+            recipe,
+            steel,
+            part,
+            [moved(self.kinetics, shift) for shift in (np.zeros(3), *axes, *-axes)],
+        )
+        gauge = Gauge(rule, steel, fields.mesh, fields.grading, at)
+        reading = gauge.read(gauge.sample(fields.carbon))
+        if not reading.has_depth.all():
+            raise InputError(
+                "within the calibration's doubt, the profile does not always cross "
+                f"{rule.level_name}."
+            )
+        logs = np.log(reading.case_depth)
+        reach = self._quantile(coverage) * np.linalg.norm(logs[1:4] - logs[4:]) / 2
+        return float(np.exp(logs[0] - reach)), float(np.exp(logs[0] + reach))
+
+    def _quantile(self, coverage: float) -> float:
+        return float(stdtrit(self.freedom, (1 + number("coverage", coverage, 0.01, 0.9999)) / 2))
+
+
+class _LoadModel:
+    def __init__(self, load: Load, base: Kinetics) -> None:
+        self.load, self.base, self.measurements = load, base, list(load.measurements())
+        extremes = [moved(base, sign * 2 * PRIOR) for sign in (-1, 1)]
+        self.grading = common_grading(load.recipe, load.steel, extremes)
+        self.gauge = Gauge(
+            load, load.steel, load.part.discretize(self.grading)[0], self.grading, load.at
+        )
+        self.count = sum(len(measurement.values) for measurement in self.measurements)
+
+    def fields(self, normals: Floats) -> Floats:
+        load, kinetics = self.load, [moved(self.base, PRIOR * row) for row in normals]
+        threads = -1 if self.gauge.sample.nodes.shape[-1] > 2 else 1
+        return sweep(
+            load.recipe,
+            load.steel,
+            load.part,
+            kinetics,
+            n_jobs=threads,
+            grading=self.grading,
+            tolerance=2e-4,
+        ).carbon
+
+    def errors(self, normals: Floats) -> list[Floats]:
+        predictions = self.load.predictions(self.gauge, self.fields(normals))
+        return [
+            predicted - m.values
+            for predicted, m in zip(predictions, self.measurements, strict=True)
+        ]
+
+    def whitened(self, normals: Floats) -> Floats:
+        """(rows, points), independent and of unit variance if the stated errors are right."""
+        columns = []
+        for errors, (name, values, own, shared) in zip(
+            self.errors(normals), self.measurements, strict=True
+        ):
+            if name.startswith("depth"):  # nearly the logarithm of their ratio
+                errors = errors * 2 * values / (np.abs(errors + values) + values)
+            kept = own / np.sqrt(own**2 + len(values) * shared**2)
+            columns.append((errors - (1 - kept) * errors.mean(axis=1, keepdims=True)) / own)
+        return np.hstack(columns)
+
+
+class _Fit(NamedTuple):
+    normals: Floats
+    covariance: Floats
+    freedom: float
+    error_factor: float
+
+
+def _fit(models: Sequence[_LoadModel], start: Floats) -> _Fit:
+    """The most probable parameters, alternating with the size of the errors (MacKay's evidence rule)."""
+
+    def whitened(rows: Floats) -> Floats:
+        return np.hstack([model.whitened(rows) for model in models])
+
+    def slopes(normals: Floats) -> Floats:
+        ahead, behind = np.split(whitened(normals + _STEP * np.vstack([np.eye(3), -np.eye(3)])), 2)
+        return np.asarray((ahead - behind).T / (2 * _STEP))
+
+    count, factor, normals = sum(model.count for model in models), 1.0, start
+    for _ in range(6):
+        found = least_squares(
+            lambda x, factor=factor: np.r_[whitened(x[None])[0] / factor, x],
+            normals,
+            lambda x, factor=factor: np.vstack([slopes(x) / factor, np.eye(3)]),
+            bounds=(-_FURTHEST, _FURTHEST),
+            method="dogbox",
+            xtol=2e-3,
+            ftol=1e-4,
+            max_nfev=25,
+        )
+        normals, covariance = found.x, np.linalg.inv(found.jac.T @ found.jac)
+        freedom = _ERROR_FREEDOM + count - (3 - np.trace(covariance))
+        earlier, factor = (
+            factor,
+            float(np.sqrt((_ERROR_FREEDOM + factor**2 * (found.fun[:-3] ** 2).sum()) / freedom)),
+        )
+        if abs(factor / earlier - 1) < 0.03:
+            break
+    return _Fit(normals, covariance, float(freedom), factor)
+
+
+def calibrate(
+    loads: Load | Iterable[Load], kinetics: Kinetics | None = None, *, progress: Progress = None
+) -> Calibration:
+    """Fit the furnace to its loads. Priors around `kinetics` hold still what the data cannot tell."""
+    base = instance("kinetics", kinetics or DEFAULT_KINETICS, Kinetics)
+    listed = list(loads) if isinstance(loads, Iterable) else [loads]
+    if not 0 < len(listed) <= MOST_LOADS:
+        raise InputError(f"calibration takes 1 to {MOST_LOADS} loads, not {len(listed)}.")
+    names = [
+        instance("each load", load, Load).name or f"load {n}"
+        for n, load in enumerate(listed, start=1)
+    ]
+    models = []
+    for name, load in zip(names, listed, strict=True):
+        with place(name):
+            models.append(_LoadModel(load, base))
+    fit = _fit(models, np.zeros(3))
+    for name, model in zip(names, models, strict=True):
+        reading = model.gauge.read(model.gauge.sample(model.fields(fit.normals[None])))
+        if model.load.case_depth is not None and not reading.has_depth[0]:
+            raise InputError(
+                f"{name}: the simulated profile does not cross {model.load.level_name}. "
+                "Check the part, the steel and any quench."
+            )
+    if (np.abs(fit.normals) > _FURTHEST - 1).any() or fit.error_factor > 8:
+        raise InputError(
+            "no plausible furnace gives these measurements. Check their units, criteria and "
+            "recipes."
+        )
+
+    folds, without = np.arange(len(models)) % _MOST_SINGLE_FOLDS, {}
+    for fold in np.unique(folds):
+        if progress:
+            progress((fold + 1) / (folds.max() + 2))
+        others = [model for model, own in zip(models, folds, strict=True) if own != fold]
+        without[fold] = _fit(others, fit.normals).normals if others else np.zeros(3)
+    residuals = []
+    for name, model, fold in zip(names, models, folds, strict=True):
+        rows = np.array([np.zeros(3), fit.normals, without[fold]])
+        for measurement, errors in zip(model.measurements, model.errors(rows), strict=True):
+            sizes = errors[:, 0] if errors.shape[1] == 1 else np.sqrt((errors**2).mean(axis=1))
+            measured = float(measurement.values.mean())
+            residuals.append(
+                Residual(
+                    name,
+                    measurement.name,
+                    measured,
+                    measured + float(errors[1].mean()),
+                    *sizes.tolist(),
+                )
+            )
+    covariance = fit.covariance * np.outer(PRIOR, PRIOR)
+    return Calibration(
+        moved(base, PRIOR * fit.normals),
+        covariance,
+        fit.freedom,
+        fit.error_factor,
+        tuple(residuals),
+    )
