@@ -73,10 +73,9 @@ __all__ = [
     "GearTooth", "ImpossibleSpec", "InputError", "Kinetics", "Load", "Mesh", "NoCaseDepth",
     "Outline", "Part", "Plan", "Plate", "Quench", "Recipe", "Rectangle", "Result", "Ring", "Spec",
     "Stage", "Steel", "Surrogate", "Sweep", "Temper", "Tolerances", "Trapezoid", "Window",
-    "__version__", "calibrate", "design", "jominy", "load", "on_cluster", "read_job", "read_measurements",
-    "read_part",
-    "read_recipe", "read_trials", "save", "scatter", "simulate", "sweep", "write_report",
-    "write_vtu",
+    "__version__", "calibrate", "design", "jominy", "load", "on_cluster", "read_job",
+    "read_measurements", "read_part", "read_recipe", "read_trials", "save", "scatter", "simulate",
+    "sweep", "write_report", "write_vtu",
 ]  # fmt: skip
 
 

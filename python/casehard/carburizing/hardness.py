@@ -69,7 +69,7 @@ def quench_at(quench: Quenches, mesh: Grid, at: At) -> Quench:
         if at is None or isinstance(at, str)
         else at
     )
-    return list(quench.values())[nearest_quenches(quench, mesh, np.array([point]))[0]]
+    return list(quench.values())[int(nearest_quenches(quench, mesh, np.array([point]))[0])]
 
 
 class Hardness:

@@ -12,7 +12,8 @@ from casehard._support.types import Floats
 from casehard.carburizing.cooling import CELSIUS, rate_at_700
 from casehard.carburizing.steel import Steel
 
-# Martensite with the austenite that plain Fe-C retains, after Litwinchuk et al. 1976. The ends continue its trend.
+# Martensite with the austenite that plain Fe-C retains, after Litwinchuk et al. 1976. The ends
+# continue its trend.
 _MARTENSITE = (
     np.linspace(0, 1.3, 14),
     (250, 340, 433, 526, 615, 693, 756, 803, 831, 840, 831, 803, 756, 690),

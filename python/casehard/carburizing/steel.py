@@ -94,7 +94,7 @@ class Steel(Immutable):
             raise unknown("element", element, _MOST)
         for grade, typical in _GRADES.items():
             if _plain(grade) == _plain(name):
-                return cls(name=grade, **({"Si": 0.25} | typical | analysis))
+                return cls(**{"name": grade, "Si": 0.25, **typical, **analysis})
         raise unknown("grade", name, _GRADES)
 
     @property

@@ -81,7 +81,6 @@ class Job:
 
     def load(self) -> Load:
         """The job as a measured load. The measurements are from its first site."""
-        treatment = {"quench": self.quench, "temper": self.temper, "stock": self.stock}
         with place(self.files[0]):
             return Load(
                 self.recipe,
@@ -89,9 +88,11 @@ class Job:
                 self.part,
                 at=self.sites[0],
                 name=self.title,
-                **treatment,
+                quench=self.quench,
+                temper=self.temper,
+                stock=self.stock,
                 **self.measured,
-            )  # type: ignore[arg-type]
+            )
 
 
 def read_job(path: PathLike, calibration: PathLike | None = None) -> Job:
