@@ -19,10 +19,15 @@ from casehard.carburizing.steel import ELEMENTS
 def jominy_errors(path):
     for grade, heat in pd.read_csv(path, index_col="grade").iterrows():
         measured = heat.filter(regex=r"^J\d")
-        curve = ch.jominy(ch.Steel(**heat.filter(ELEMENTS)), [float(j[1:]) for j in measured.index])
-        errors = curve - measured.to_numpy()
+        curve = {float(name[1:]): hrc for name, hrc in measured.items()}
+        errors, corrected = (
+            ch.jominy(ch.Steel(**heat.filter(ELEMENTS), jominy=given), list(curve))
+            - measured.to_numpy()
+            for given in ((), curve)
+        )
         print(
-            f"{grade:10} mean error {np.abs(errors).mean():4.2f} HRC  {errors.round().astype(int)}"
+            f"{grade:10} mean error {np.abs(errors).mean():4.2f} HRC, "
+            f"{np.abs(corrected).mean():4.2f} given its curve; {errors.round().astype(int)}"
         )
 
 

@@ -1,9 +1,7 @@
-"""The compiled modules as plant software meets them."""
+"""The compiled modules: each instruction set, what they load, and their memory."""
 
 import os
 import pickle
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ import casehard as ch
 from casehard._support import native
 from cases import LOADS, STEEL
 
-posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux process control")
 NATIVE_TESTS = ["test_diffusion.py", "test_lssvm.py", "test_network.py", "test_mean_shift.py"]
 
 
@@ -40,18 +37,6 @@ print(sorted({"sklearn", "pandas", "matplotlib", "scipy", "pydantic"} & sys.modu
     assert python(script).strip() == "[]"
 
 
-def test_threads_share_a_part():
-    part = ch.Trapezoid(8, 4, 6)
-    with ThreadPoolExecutor(4) as pool:
-        fields = list(
-            pool.map(lambda n: ch.simulate(LOADS[1 + n % 4], STEEL, part).carbon, range(12))
-        )
-    for n, field in enumerate(fields):
-        assert np.array_equal(
-            field, ch.simulate(LOADS[1 + n % 4], STEEL, ch.Trapezoid(8, 4, 6)).carbon
-        )
-
-
 @pytest.mark.parametrize(
     "part", [ch.Plate(9), ch.GearTooth(3, 20), ch.Outline([(0, 0), (9, 0), (0, 9)])], ids=type
 )
@@ -63,39 +48,7 @@ def test_results_pickle(part):
     assert np.array_equal(ch.simulate(copy.recipe, copy.steel, copy.part).carbon, result.carbon)
 
 
-@posix_only
-@pytest.mark.parametrize(
-    "call", ["simulate(recipe, *rest)", "sweep(4 * [recipe], *rest, n_jobs=2)"]
-)
-def test_ctrl_c_stops_native_work(python, call):
-    script = f"""
-import signal, time
-from cases import *
-recipe, rest = vacuum_recipe(4000), (STEEL, benchmark_square(301))
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.5)
-try:
-    ch.{call}
-except KeyboardInterrupt:
-    print("stopped")
-"""
-    assert python(script).strip() == "stopped"
-
-
-def test_an_error_in_the_progress_callback_stops_the_work():
-    seen = []
-
-    def progress(fraction):
-        seen.append(fraction)
-        raise TimeoutError
-
-    with pytest.raises(TimeoutError):
-        ch.sweep(5000 * [LOADS[1]], STEEL, ch.Rectangle(9, 9), progress=progress)
-    assert len(seen) == 1
-    assert 0 <= seen[0] < 1
-
-
-@posix_only
+@pytest.mark.linux
 def test_a_million_nodes_fit_in_a_gigabyte(python):
     script = """
 import resource

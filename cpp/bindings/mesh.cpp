@@ -11,6 +11,7 @@ void bind_mesh(py::module_& module) {
   py::class_<Locator>(module, "Locator", py::module_local())
       .def(py::init([](Table<double> nodes, Table<int> cells) {
         require(nodes.cols() == 2 && cells.cols() >= 3 && within(cells, 0, nodes.rows()));
+        const py::gil_scoped_release released;
         return Locator(std::move(nodes), std::move(cells));
       }))
       .def("locate", &Locator::locate, WithoutGil());

@@ -1,4 +1,10 @@
 #include "bindings/bindings.hpp"
+#include "support/interrupt.hpp"
+
+void casehard::throw_if_interrupted() {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
 
 // CMake builds this once for each instruction set, under that set's name.
 PYBIND11_MODULE(CASEHARD_MODULE, module) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mesh/cell.hpp"
+#include "support/interrupt.hpp"
 
 namespace casehard {
 namespace {
@@ -55,6 +56,7 @@ class Assembler {
   }
 
   void add_cell(Index index) {
+    allow_interrupt(index);
     const Cell cell(mesh_.nodes, mesh_.cells, index);
     Eigen::Matrix4d weights = Eigen::Matrix4d::Zero();
     for (int split = cell.first_split; split < cell.end_split; ++split) {

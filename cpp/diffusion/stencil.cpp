@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/interrupt.hpp"
+
 namespace casehard {
 namespace {
 
 // The distinct column-minus-row offsets in one pack of rows, under a numbering and its inverse.
 void find_offsets(const Links& links, const Permutation& numbering, const Permutation& inverse,
                   int first_row, std::vector<int>& offsets) {
+  allow_interrupt(first_row / kLanes);
   offsets.clear();
   for (int row = first_row; row < std::min<Index>(first_row + kLanes, links.rows()); ++row) {
     for (Links::InnerIterator link(links, inverse.indices()[row]); link; ++link) {
@@ -57,6 +60,7 @@ Permutation cuthill_mckee(const Links& links) {
   for (int seed = 0, head = 0; seed < links.rows(); ++seed) {
     if (number[seed] < 0) append(seed);
     for (; head < static_cast<int>(order.size()); ++head) {
+      allow_interrupt(head);
       while (true) {
         fresh.clear();
         for (Links::InnerIterator link(links, order[head]); link; ++link) {

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/interrupt.hpp"
+
 namespace casehard {
 namespace {
 
@@ -30,6 +32,7 @@ double cheapest_cap(const Eigen::ArrayXd& radii, double lowest) {
 double tightened_radius(const Assembly& assembly, const Eigen::ArrayXd& radii) {
   Eigen::ArrayXd x = Eigen::ArrayXd::Ones(radii.size()), image = radii;
   for (int iteration = 0; iteration < 12; ++iteration) {
+    if (radii.size() > 100'000) throw_if_interrupted();
     x = (image / image.maxCoeff()).max(1e-100);
     image = radii / 2 * x + (assembly.links.cwiseAbs() * x.matrix()).array() / assembly.mass;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/interrupt.hpp"
+
 namespace casehard {
 
 struct KdTree::Query {
@@ -24,6 +26,7 @@ KdTree::KdTree(const TableView<double>& points)
 }
 
 void KdTree::build(const TableView<double>& points, int begin, int end) {
+  if ((end - begin) * dimensions_ > 200'000) throw_if_interrupted();
   const std::size_t node = nodes_.size();
   nodes_.push_back({begin, end, static_cast<int>(leaf_starts_.size()) - 1});
   boxes_.resize(boxes_.size() + 3 * padded_);

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "support/interrupt.hpp"
+
 namespace casehard {
 
 using Box = Eigen::AlignedBox2d;
@@ -37,6 +39,7 @@ class BoxTree {
   };
 
   void build(const std::vector<Box>& boxes, int node, int begin, int end) {
+    if (end - begin > 100'000) throw_if_interrupted();
     Box centres;
     for (int i = begin; i < end; ++i) {
       nodes_[node].box.extend(boxes[items_[i]]);

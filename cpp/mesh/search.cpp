@@ -78,6 +78,7 @@ Segments::Hits Segments::nearest(const TableView<double>& points) const {
   Eigen::VectorXd squared = Eigen::VectorXd::Constant(points.rows(), kInfinity);
   Eigen::VectorXi found = Eigen::VectorXi::Constant(points.rows(), -1);
   for (Index i = 0; i < points.rows(); ++i) {
+    allow_interrupt(i);
     const Point point = points.row(i);
     tree_.search(squared_distance_to(point), squared[i], [&](int segment) {
       const Point start = starts_.row(segment), along = Point(ends_.row(segment)) - start;
@@ -97,6 +98,7 @@ Segments::Hits Segments::exits(const TableView<double>& origins,
   Eigen::VectorXd distance = Eigen::VectorXd::Constant(origins.rows(), kInfinity);
   Eigen::VectorXi found = Eigen::VectorXi::Constant(origins.rows(), -1);
   for (Index i = 0; i < origins.rows(); ++i) {
+    allow_interrupt(i);
     const Point origin = origins.row(i), direction = directions.row(i);
     const auto score = [&](const Box& box) { return entry_distance(box, origin, direction); };
     tree_.search(score, distance[i], [&](int segment) {
@@ -121,6 +123,7 @@ std::pair<Table<int>, Table<double>> Locator::locate(const TableView<double>& po
   Table<int> found = Table<int>::Constant(points.rows(), 4, -1);
   Table<double> weights = Table<double>::Zero(points.rows(), 4);
   for (Index i = 0; i < points.rows(); ++i) {
+    allow_interrupt(i);
     const Point point = points.row(i);
     double limit = 0;  // turns negative to end the search
     tree_.search(squared_distance_to(point), limit, [&](int candidate) {
@@ -144,6 +147,7 @@ Eigen::Array<bool, Eigen::Dynamic, 1> keep_apart(const TableView<double>& points
   Eigen::Array<bool, Eigen::Dynamic, 1> kept(points.rows());
   kept.setConstant(true);
   for (Index i = 0; i < points.rows(); ++i) {
+    allow_interrupt(i);
     if (!kept[i]) continue;
     const Point point = points.row(i);
     const double limit = radii[i] * radii[i];
@@ -162,6 +166,7 @@ Eigen::VectorXd graded_sizes(const TableView<double>& sources, const Eigen::Vect
   const double smallest = sizes.minCoeff();
   Eigen::VectorXd least = Eigen::VectorXd::Constant(points.rows(), kInfinity);
   for (Index i = 0; i < points.rows(); ++i) {
+    allow_interrupt(i);
     const Point point = points.row(i);
     const auto bound = [&](const Box& box) {
       return smallest + growth * box.exteriorDistance(point);

@@ -1,7 +1,7 @@
 """The exceptions that users see, and the checks that raise them."""
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from numbers import Integral, Real
 from types import ModuleType
@@ -12,6 +12,7 @@ import numpy as np
 from casehard._support.types import Floats
 
 T = TypeVar("T")
+LARGEST_VALUE = 1e100  # its square is still finite
 
 
 class InputError(ValueError):
@@ -83,21 +84,34 @@ def choice(kind: str, name: object, known: Iterable[str]) -> str:
     return name
 
 
-def finite_array(name: str, values: Any) -> Floats:
-    """A new C-ordered float array, with the first value that is not finite named."""
+def float_array(name: str, values: Any, most: int = 10**9) -> Floats:
+    """A new C-ordered array, of at most `most` values."""
     try:
-        if np.iscomplexobj(values):
+        given = np.asarray(values)
+        if given.dtype.kind == "c":
             raise TypeError("they are complex")
-        array = np.array(values, dtype=float, order="C")
+        if given.size <= most:
+            return np.array(given, dtype=float, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}.") from None
-    if not np.isfinite(array).all():
-        index = np.argwhere(~np.isfinite(array))[0].tolist()
-        raise InputError(f"{name}{index or ''} = {array[tuple(index)]} is not a finite number.")
+    raise InputError(f"{name} has {given.size:,} values; the limit is {most:,}.")
+
+
+def finite_array(name: str, values: Any, most: int = 10**9) -> Floats:
+    """As `float_array`, with the first value that is not finite named."""
+    array = float_array(name, values, most)
+    if not (usable := np.abs(array) <= LARGEST_VALUE).all():
+        index = np.argwhere(~usable)[0].tolist()
+        raise InputError(
+            f"{name}{index or ''} = {array[tuple(index)]} is not a finite number within "
+            f"±{LARGEST_VALUE:g}."
+        )
     return array
 
 
-def finite_points(name: str, values: Any) -> Floats:
+def finite_points(name: str, values: Any, most: int = 10**8) -> Floats:
+    if isinstance(values, Sized) and getattr(values, "ndim", None) != 0 and len(values) > most:
+        raise InputError(f"{name} has {len(values):,} points; the limit is {most:,}.")
     points = finite_array(name, values)
     if points.ndim != 2 or points.shape[1] != 2:
         raise InputError(f"{name} must have shape (n, 2), not {points.shape}.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from casehard._support.errors import InputError, finite_array, place
+from casehard._support.errors import InputError, finite_array, float_array, place
 from casehard._support.types import Floats, Integers
 from casehard.carburizing.recipe import (
     EXCHANGE_CELSIUS,
@@ -57,10 +57,7 @@ def _checked(
     hours: Any, celsius: Any, potential: Any, rows: Integers | None
 ) -> tuple[Floats, Floats]:
     times, temperatures = _as_hours(hours), finite_array("celsius", celsius)
-    try:
-        potential = np.array(potential, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"potential must be an array of numbers: {error}.") from None
+    potential = float_array("potential", potential)
     if times.ndim != 1 or not times.shape == temperatures.shape == np.shape(potential):
         raise InputError("hours, celsius and potential must be equally long lists.")
     if len(times) < 2 or not 0 < times[-1] - times[0] <= 100_000:

@@ -15,7 +15,7 @@ from casehard.carburizing.steel import Steel
 _STEP = 0.01
 _CARBON = np.arange(0, 1.6, _STEP)
 # How far a heat is expected to stray from the formulas, and a measured point from its heat, in HRC.
-_CORRECTION_PRIOR = np.array([1.0, 0.08, 0.15])
+_CORRECTION_PRIOR = np.array([1.0, 1.0, 0.08, 0.15])
 _JOMINY_NOISE = 1.0
 
 
@@ -61,7 +61,7 @@ def jominy(steel: Steel, distances: Any) -> Floats:
     """HRC at these distances from the quenched end, in mm.
 
     >>> jominy(Steel.grade("20MnCr5"), [1.5, 25]).round()
-    array([44., 31.])
+    array([43., 30.])
     """
     points = finite_array("distances", distances)
     if points.size and not 0 <= points.min() <= points.max() <= JOMINY_LENGTH:
@@ -93,5 +93,5 @@ def correction(steel: Steel) -> Correction:
         curve = _jominy(steel, distances, Correction(*normals * _CORRECTION_PRIOR))
         return np.concatenate([(curve - measured) / _JOMINY_NOISE, normals])
 
-    fits = [least_squares(misfit, [start, 0, 0], diff_step=1e-3) for start in (-1.0, 0.1, 1.0)]
+    fits = [least_squares(misfit, [start, 0, 0, 0]) for start in (-1.0, 0.1, 1.0)]
     return Correction(*min(fits, key=lambda fit: fit.cost).x * _CORRECTION_PRIOR)

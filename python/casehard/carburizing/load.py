@@ -110,8 +110,8 @@ class Load(Criterion):
 def _series(name: str, given: Any, low: float, high: float, unit: str) -> Floats | None:
     if given is None:
         return None
-    series = finite_array(name, given)
-    if series.ndim != 2 or len(series) != 2 or not 0 < series.shape[1] <= MOST_POINTS:
+    series = finite_array(name, given, 2 * MOST_POINTS)
+    if series.ndim != 2 or len(series) != 2 or not series.size:
         raise InputError(
             f"{name} must be two equally long lists, depths and values, of up to "
             f"{MOST_POINTS:,} points."

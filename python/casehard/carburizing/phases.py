@@ -43,6 +43,8 @@ class Correction(NamedTuple):
     """Makes the formulas follow a heat's measured Jominy curve. Each is a natural logarithm."""
 
     delay: float = 0.0
+    further_delay: float = 0.0
+    """Of ferrite and pearlite."""
     martensite: float = 0.0
     others: float = 0.0
 
@@ -134,9 +136,9 @@ def transform(
     # The lever rule, with the eutectoid where Ae3 meets Ae1.
     eutectoid = np.maximum(carbon + (ae3[:, 0] - ae1) * 1.8 / 323, 0.03)
     ferrite = np.clip((eutectoid - carbon) / (eutectoid - 0.02), 0, 1) * extent(
-        for_ferrite, 0.41, ae3, bs, 3
+        for_ferrite + correction.further_delay, 0.41, ae3, bs, 3
     )
-    pearlite = (1 - ferrite) * extent(for_pearlite, 0.32, ae1, bs, 3)
+    pearlite = (1 - ferrite) * extent(for_pearlite + correction.further_delay, 0.32, ae1, bs, 3)
     bainite = (1 - ferrite - pearlite) * extent(for_bainite, 0.29, bs, martensite_start(s, c), 2)
     rest, retained = 1 - ferrite - pearlite - bainite, _unconverted(s, carbon, coldest)
     return Phases(ferrite, pearlite, bainite, rest * (1 - retained), rest * retained)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from itertools import islice
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -113,9 +114,11 @@ class Recipe(Immutable):
     def __init__(self, stages: Iterable[Stage]) -> None:
         if not isinstance(stages, Iterable):
             raise InputError(f"a recipe takes a list of stages, not {type(stages).__name__}.")
-        self._settle(stages=tuple(stages))
+        self._settle(stages=tuple(islice(stages, MOST_STAGES + 1)))
         if not 0 < len(self.stages) <= MOST_STAGES:
-            raise InputError(f"a recipe has 1 to {MOST_STAGES:,} stages, not {len(self.stages):,}.")
+            raise InputError(
+                f"a recipe has 1 to {MOST_STAGES:,} stages, not {'more' if self.stages else 0}."
+            )
         for count, stage in enumerate(self.stages, start=1):
             instance(f"stage {count}", stage, Stage)
         peak = max((max(row[2:4]) for row in self._rows() if row[1] > 0), default=None)

@@ -4,7 +4,7 @@ import re
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from casehard._support.errors import InputError, number, unknown
+from casehard._support.errors import InputError, finite_array, number, unknown
 from casehard._support.immutable import Immutable
 
 # The formulas are for low-alloy steel.
@@ -36,20 +36,15 @@ def _plain(name: object) -> str:
 
 
 def _measured(curve: Any) -> tuple[tuple[float, float], ...]:
-    try:
-        pairs = [
-            (float(mm), hrc) for mm, hrc in (curve.items() if isinstance(curve, dict) else curve)
-        ]
-    except (TypeError, ValueError):
-        raise InputError(
-            "jominy must be pairs of a distance in mm and a hardness in HRC."
-        ) from None
+    pairs = finite_array("jominy", list(curve.items()) if isinstance(curve, dict) else curve, 2000)
+    if pairs.size and pairs.shape[1:] != (2,):
+        raise InputError("jominy must be pairs of a distance in mm and a hardness in HRC.")
     return tuple(
         (
             number("a Jominy distance", mm, 0, 100, "mm"),
             number("a Jominy hardness", hrc, 5, 70, "HRC"),
         )
-        for mm, hrc in pairs
+        for mm, hrc in pairs.reshape(-1, 2).tolist()
     )
 
 
@@ -84,7 +79,8 @@ class Steel(Immutable):
             **{e: number(e, getattr(self, e), 0, most, "%", hint) for e, most in _MOST.items()}
         )
         self._settle(
-            grain_size=number("grain_size", self.grain_size, 1, 14), jominy=_measured(self.jominy)
+            grain_size=number("grain_size", self.grain_size, 1, 14),
+            jominy=() if self.jominy is None else _measured(self.jominy),
         )
 
     @classmethod

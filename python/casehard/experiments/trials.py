@@ -34,6 +34,19 @@ class Factor:
         return self.labels[int(value)] if self.labels else f"{value:.6g}"
 
 
+def _labels(name: str, cells: Any) -> tuple[str, ...]:
+    """The first spelling of each text; none for a column of numbers."""
+    is_text = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
+    if is_text.any() and not is_text.all():
+        text, other = is_text.argmax(), is_text.argmin()
+        raise InputError(
+            f"{name} mixes text with other values: row {text} is {cells[text]!r}, "
+            f"and row {other} is {cells[other]!r}."
+        )
+    spellings = {cell.strip().casefold(): cell.strip() for cell in cells[is_text][::-1]}
+    return tuple(sorted(spellings.values()))
+
+
 @dataclass(frozen=True, eq=False)
 class Trials:
     """`inputs` is (runs, factors) and `outputs` is (runs, responses)."""
@@ -63,15 +76,13 @@ class Trials:
             or len({*factors, *responses}) < len(factors) + len(responses)
         ):
             raise InputError("name at least one factor and one response, and no column twice.")
-        described = []
-        for name in factors:
-            values = np.asarray(columns[name])
-            labels = (
-                {str(v).strip().casefold(): str(v).strip() for v in values[::-1]}
-                if values.dtype.kind in "OUST"
-                else {}
-            )
-            described.append(Factor(name, tuple(sorted(labels.values()))))
+        cells = {name: np.asarray(columns[name], dtype=object) for name in (*factors, *responses)}
+        for name, values in cells.items():
+            if values.shape != (rows := cells[responses[0]].size,):
+                raise InputError(
+                    f"{name} has shape {values.shape}; each column needs {rows} values."
+                )
+        described = [Factor(name, _labels(name, cells[name])) for name in factors]
         inputs = np.column_stack([factor.encode(columns[factor.name]) for factor in described])
         outputs = np.column_stack([finite_array(name, columns[name]) for name in responses])
         return cls(tuple(described), tuple(responses), inputs, outputs)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.linear_model import RidgeCV
@@ -61,7 +62,7 @@ def held_out(
 
 def _fold(model: Any, inputs: Floats, values: Floats, queries: Floats) -> Floats:
     # The stock models warn whenever a hyperparameter reaches its bound.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         fitted = clone(model).fit(inputs, values)
     mean = fitted.predict(queries)
     bounds = (

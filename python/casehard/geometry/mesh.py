@@ -11,8 +11,8 @@ from casehard.geometry.boundary import Boundary, spell, trace_loops
 from casehard.geometry.cells import checked_cells, outer_edges
 from casehard.geometry.grading import Grading
 from casehard.geometry.part import (
+    MOST_NODES,
     Site,
-    check_node_count,
     exposed_first,
     face_names,
     number_used_nodes,
@@ -38,8 +38,7 @@ class Mesh(SectionGrid):
         masked: str | Iterable[str] = (),
         sites: Mapping[str, Any] | None = None,
     ) -> None:
-        points = finite_points("nodes", nodes)
-        check_node_count(len(points))
+        points = finite_points("nodes", nodes, MOST_NODES)
         check_coordinates(points)
         table = checked_cells(points, cells)
         edges = outer_edges(table, len(points))

@@ -114,10 +114,8 @@ def loops_boundary(outer: Any, holes: Iterable[Any], faces: Mapping[str, Any]) -
 
 
 def _clean_loop(name: str, values: Any, *, clockwise: bool) -> Floats:
-    points = finite_points(name, values)
+    points = finite_points(name, values, MOST_POINTS)
     with place(name):
-        if len(points) > MOST_POINTS:
-            raise InputError(f"there are {len(points):,} points; the limit is {MOST_POINTS:,}.")
         check_coordinates(points)
         steps = norm(np.roll(points, -1, axis=0) - points)
         points = np.compress(steps > 1e-9 * steps.sum(), points, axis=0)

@@ -82,7 +82,7 @@ def _date_hours(
 
     # A workbook drops the time at midnight, and the fraction at a whole second.
     is_iso = re.match(r"\d{4}[-/.]", cells[0]) is not None
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         guesses = [guess_datetime_format(cells[0], dayfirst=first) for first in (True, False)]
     formats = (
         ["ISO8601"] if is_iso and not re.search("[a-z]{2}", cells[0], re.I) else guesses[is_iso:]

@@ -9,10 +9,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from casehard._support.errors import InputError
+from casehard._support.errors import LARGEST_VALUE, InputError
 from casehard._support.types import Floats, Integers
-
-LARGEST_VALUE = 1e100  # its square is still finite
 
 
 @contextmanager
@@ -49,6 +47,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _training_data(self, X: Any, y: Any, fewest_rows: int = 1) -> tuple[Floats, Floats]:
         """Inputs, and targets as (rows, outputs)."""
+        if np.isscalar(y):
+            raise InputError(f"y = {y!r} must be an array, with a value for each row.")
         with as_input_error():
             X, y = validate_data(
                 self, X, y, dtype=np.float64, order="C", multi_output=True, y_numeric=True,

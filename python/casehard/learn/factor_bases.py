@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from casehard._support.errors import LARGEST_VALUE
 from casehard._support.types import Floats
 
 # In order: a straight line; a line in the logarithm; a smooth curve; a rough one.
@@ -34,7 +35,9 @@ class FactorBases:
     def __init__(self, tested: Floats, categorical: bool) -> None:
         self.levels = np.unique(tested)
         self.categorical = categorical
-        self.varies = np.ptp(self.levels) > 1e-13 * np.abs(self.levels).max()
+        self.varies = np.ptp(self.levels) > max(
+            1e-13 * np.abs(self.levels).max(), 1 / LARGEST_VALUE
+        )
         if categorical or not self.varies:
             return
         self.standard = self._line(self.levels)
@@ -70,7 +73,7 @@ class FactorBases:
 
     def _log_line(self, values: Floats) -> Floats:
         lowest = self.levels[0]
-        if lowest <= 0 or self.levels[-1] < 1.2 * lowest:
+        if lowest < 1 / LARGEST_VALUE or self.levels[-1] < 1.2 * lowest:
             return self._line(values)
         # Below the tested range the logarithm goes on as its tangent.
         logs = np.log(np.maximum(values, lowest)) + np.minimum(values / lowest - 1, 0)

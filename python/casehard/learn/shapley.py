@@ -23,11 +23,12 @@ def shapley_values(predict: Callable[[Floats], Any], points: Any, background: An
     )
     if (
         points.ndim != 2
+        or not (points.size and background.size)
         or points.shape[1:] != background.shape[1:]
         or not 0 < points.shape[1] <= MOST_INPUTS
     ):
         raise InputError(
-            f"points {points.shape} and background {background.shape} need the same 1 to "
+            f"points {points.shape} and background {background.shape} need rows, and the same 1 to "
             f"{MOST_INPUTS} columns."
         )
     explainer = shap.explainers.Exact(
