@@ -1,10 +1,7 @@
 """The solver beside scikit-fem, NGSolve and SciPy. Set-up on the mesh is outside every timing."""
 
 import itertools
-import subprocess
-import sys
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,11 +21,11 @@ from cases import (
 from oracles import ScikitFem, gas_legs, method_of_lines, skfem_mesh
 from peers import TIME_ERROR, NGSolve, fewest_steps
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+SQUARE, PLATE = "Square, 729 nodes", "Plate, three stages"
 
 
-def simulation(measure, group, part, kinetics=PLAIN, stages=BENCHMARK_RECIPE):
-    result = measure(group, lambda: ch.simulate(stages, STEEL, part, kinetics))
+def simulation(measure, work, label, part, kinetics=PLAIN, stages=BENCHMARK_RECIPE):
+    result = measure(work, label, lambda: ch.simulate(stages, STEEL, part, kinetics))
     converged = ch.simulate(stages, STEEL, part, kinetics, tolerance=1e-6)
     assert np.abs(result.carbon - converged.carbon).max() <= TIME_ERROR
 
@@ -44,7 +41,7 @@ def sweep_recipes():
 
 @pytest.mark.parametrize("lines", [27, 101])
 def test_casehard(measure, lines):
-    simulation(measure, f"square, {lines**2} nodes", benchmark_square(lines))
+    simulation(measure, f"Square, {lines**2:,} nodes", "casehard", benchmark_square(lines))
 
 
 @pytest.mark.parametrize("lines", [27, 101])
@@ -56,9 +53,13 @@ def test_peer(measure, name, lines):
     else:
         peer = ScikitFem(skfem_mesh(mesh.nodes, mesh.cells))
     steps = fewest_steps(lambda steps: peer.run(BENCHMARK_RECIPE, STEEL.C, steps))
-    group = f"square, {lines**2} nodes"
+    work = f"Square, {lines**2:,} nodes"
     carbon = measure(
-        group, lambda: peer.run(BENCHMARK_RECIPE, STEEL.C, steps), rounds=5, steps=steps
+        work,
+        name,
+        lambda: peer.run(BENCHMARK_RECIPE, STEEL.C, steps),
+        rounds=5,
+        note=f"{steps} steps a stage",
     )
     ours = ch.simulate(BENCHMARK_RECIPE, STEEL, mesh, PLAIN)
     assert np.abs(carbon - ours.carbon).max() < 0.02
@@ -68,7 +69,8 @@ def test_peer(measure, name, lines):
 def test_sweep_each_recipe(measure, threads):
     square, recipes = benchmark_square(), sweep_recipes()
     measure(
-        "square, 729 nodes",
+        SQUARE,
+        f"each of 243 recipes, n_jobs={threads}",
         lambda: ch.sweep(recipes, STEEL, square, PLAIN, n_jobs=threads),
         per=243,
     )
@@ -76,28 +78,28 @@ def test_sweep_each_recipe(measure, threads):
 
 @pytest.mark.parametrize("law", ["agren", "tibbetts-alloy", "lee"])
 def test_law_with_saturation(measure, law):
-    simulation(measure, "square, 729 nodes", benchmark_square(), ch.Kinetics(law))
+    simulation(measure, SQUARE, f"{law}, with saturation", benchmark_square(), ch.Kinetics(law))
 
 
 def test_tiny_cells(measure):
     lines = np.sort(np.r_[benchmark_lines(), benchmark_lines()[1] / 100])
-    simulation(measure, "square, 729 nodes", ch.Mesh(*tensor_mesh(lines, lines)))
+    simulation(measure, SQUARE, "some cells 100 times smaller", ch.Mesh(*tensor_mesh(lines, lines)))
 
 
 def test_vacuum_pulses(measure):
-    simulation(measure, "square, 729 nodes", benchmark_square(), stages=vacuum_recipe(40))
+    simulation(measure, SQUARE, "40 vacuum pulses", benchmark_square(), stages=vacuum_recipe(40))
 
 
 def test_plate(measure):
-    simulation(measure, "plate", ch.Plate(48), stages=LOADS[1])
+    simulation(measure, PLATE, "casehard", ch.Plate(48), stages=LOADS[1])
 
 
 def test_plate_with_meshing(measure):
-    measure("plate", lambda: ch.simulate(LOADS[1], STEEL, ch.Plate(48), PLAIN))
+    measure(PLATE, "with meshing", lambda: ch.simulate(LOADS[1], STEEL, ch.Plate(48), PLAIN))
 
 
 def test_plate_vacuum_pulses(measure):
-    simulation(measure, "plate", ch.Plate(48), stages=vacuum_recipe(40))
+    simulation(measure, PLATE, "40 vacuum pulses", ch.Plate(48), stages=vacuum_recipe(40))
 
 
 @pytest.mark.parametrize("method", ["LSODA", "BDF"])
@@ -117,14 +119,4 @@ def test_solve_ivp(measure, method):
         for tolerance in np.geomspace(2e-2, 1e-4, 16)
         if np.abs(run(tolerance) - converged).max() <= TIME_ERROR
     )
-    measure("plate", lambda: run(loosest))
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [("-c", "import numpy"), ("-m", "casehard", "simulate", str(EXAMPLES / "plate.toml"))],
-    ids=["import numpy", "casehard simulate"],
-)
-def test_whole_process(measure, arguments):
-    command = [sys.executable, *arguments]
-    measure("process", lambda: subprocess.run(command, check=True, capture_output=True), rounds=15)
+    measure(PLATE, f"solve_ivp, {method}", lambda: run(loosest))

@@ -78,8 +78,14 @@ def test_time_to_the_peers_error(measure, name):
             break
     else:
         pytest.fail("the peer's error was not reached")
-    notes = {"percent_error": round(100 * goal, 3), "peer_seconds": round(peer_seconds, 2)}
-    measure(name, lambda: model.fit(inputs, targets), rounds=1, **notes)
+    measure(
+        f"Training to the peer's error, {name}",
+        "BPNNRegressor",
+        lambda: model.fit(inputs, targets),
+        rounds=1,
+        note=f"{100 * goal:.2f} %",
+        peer=("torch-levenberg-marquardt", peer_seconds),
+    )
 
 
 @pytest.mark.parametrize("runtime", ["casehard", "onnxruntime"])
@@ -95,7 +101,7 @@ def test_prediction(measure, tmp_path, rows, runtime):
         "casehard": lambda: model.predict(inputs),
         "onnxruntime": lambda: session.run(None, {"inputs": inputs}),
     }
-    measure(f"prediction, {rows} rows", calls[runtime])
+    measure(f"Network prediction, {rows:,} rows", runtime, calls[runtime])
 
 
 @pytest.mark.parametrize("kind", [MeanShift, cluster.MeanShift], ids=["casehard", "scikit-learn"])
@@ -104,7 +110,8 @@ def test_mean_shift(measure, rows, columns, kind):
     points, _ = make_blobs(rows, columns, centers=12, random_state=0)
     model = kind(bandwidth=1.3 * columns**0.5, n_jobs=1)
     measure(
-        f"mean shift, {rows} × {columns}",
+        f"Mean shift, {rows:,} × {columns}",
+        "casehard" if kind is MeanShift else "scikit-learn",
         lambda: model.fit(points),
         rounds=5 if kind is MeanShift else 1,
     )
@@ -118,10 +125,15 @@ def test_mean_shift_with_bins(measure, rows, library):
         "casehard": lambda: MeanShift(2.25, bin_seeding=True, n_jobs=1).fit(points),
         "mlpack": lambda: mlpack.mean_shift(input_=points, radius=2.25),
     }
-    measure(f"mean shift with bins, {rows}", calls[library], rounds=5)
+    measure(f"Mean shift with bins, {rows:,} × 3", library, calls[library], rounds=5)
 
 
 def test_cover(measure):
     joint = np.column_stack(split("large table")[:2])
     joint = 2 * (joint - joint.min(axis=0)) / np.ptp(joint, axis=0) - 1
-    measure("cover", lambda: MeanShift(method="cover", share=1 / 7).fit(joint), rounds=2)
+    measure(
+        "Thinning 371,000 rows",
+        "method='cover'",
+        lambda: MeanShift(method="cover", share=1 / 7).fit(joint),
+        rounds=2,
+    )

@@ -44,7 +44,14 @@ def test_optimizer(measure, method, search):
         for seed in range(7)
     ]
     f, error = shifted("Rastrigin", 30, 0), round(float(np.exp(np.log(errors).mean())))
-    measure(method, lambda: search(method, f, [(-5.12, 5.12)] * 30), rounds=7, error=error)
+    label = search.__name__.removeprefix("with_")
+    measure(
+        f"Optimizer {method}",
+        label,
+        lambda: search(method, f, [(-5.12, 5.12)] * 30),
+        rounds=7,
+        note=f"error {error:,}",
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,11 +62,19 @@ def test_optimizer(measure, method, search):
 @pytest.mark.parametrize("rows", [100, 1000, 4000])
 def test_lssvm(measure, model, rows):
     inputs = np.random.default_rng(0).random((rows, 6))
-    measure(f"LSSVM, {rows} rows", lambda: model.fit(inputs, inputs[:, 0]).predict(inputs))
+    measure(
+        f"Fit and predict, {rows:,} rows",
+        type(model).__name__,
+        lambda: model.fit(inputs, inputs[:, 0]).predict(inputs),
+    )
 
 
 def test_tuning(measure):
-    measure("tuning", lambda: TunedLSSVM(patience=None, n_jobs=1).fit(WEDM.data, WEDM.target))
+    measure(
+        "Tuning, 3,000 evaluations",
+        "TunedLSSVM",
+        lambda: TunedLSSVM(patience=None, n_jobs=1).fit(WEDM.data, WEDM.target),
+    )
 
 
 def test_tuning_with_mealpy(measure):
@@ -70,7 +85,12 @@ def test_tuning_with_mealpy(measure):
         model = KernelRidge(alpha=10 ** -logs[0], kernel="rbf", gamma=0.5 / 10 ** logs[1])
         return -cross_val_score(model, inputs, WEDM.target, scoring="neg_mean_squared_error").mean()
 
-    measure("tuning", lambda: with_mealpy("ssa", error, [(-2, 6), (-2, 3)]), rounds=1)
+    measure(
+        "Tuning, 3,000 evaluations",
+        "mealpy and scikit-learn",
+        lambda: with_mealpy("ssa", error, [(-2, 6), (-2, 3)]),
+        rounds=1,
+    )
 
 
 @pytest.mark.parametrize("rows", [16, 100, 300])
@@ -79,4 +99,9 @@ def test_process_regressor(measure, rows):
     values = np.sin(4 * inputs[:, 0]) * inputs[:, 1] + np.random.default_rng(1).normal(
         0, 0.05, rows
     )
-    measure("ProcessRegressor", lambda: ProcessRegressor(n_jobs=1).fit(inputs, values), rounds=3)
+    measure(
+        "ProcessRegressor.fit",
+        f"{rows} rows",
+        lambda: ProcessRegressor(n_jobs=1).fit(inputs, values),
+        rounds=3,
+    )

@@ -5,11 +5,16 @@ tests/fuzz/, where test_hard_use.py replays it.
 """
 
 import contextlib
-import importlib
+import gc
+import random
+import re
 import sys
 import tempfile
 import warnings
 from pathlib import Path
+from types import FunctionType
+
+import casehard as ch
 
 FINDINGS = Path(__file__).with_name("fuzz")
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -97,31 +102,63 @@ READERS = {
 
 
 def read(reader, data, folder):
-    import casehard
-
     function, arguments, suffix, _ = READERS[reader]
     path = Path(folder) / f"input{suffix}"
     path.write_bytes(data)
-    return getattr(casehard, function)(path, **arguments)
+    return getattr(ch, function)(path, **arguments)
+
+
+_ODD = [
+    *b"nan inf -inf 1e308 1e-320 1e20 -1 0 1 2 0.5 99 2147483648 99999999999999999999".split(),
+    *b"true [] [[]] [1] [1,2] [1,2,3] {} {a=1} 'x' '' 2026-01-01 25:61 0:00 1,5 - ".split(),
+    b"",
+]
+
+
+def swap_a_token(data, rng):
+    """Bytes changed at random seldom pass the syntax, so this changes whole values and lines."""
+    pattern = rng.choice([rb"[\w.:+-]+", rb"[\d.]+", rb"(?<== ).*", rb".*\n"])
+    if not (found := list(re.finditer(pattern, data))):
+        return data
+    old, other = rng.choice(found), rng.choice(found)
+    return (
+        data[: old.start()]
+        + rng.choice([other[0], 2 * old[0], *rng.sample(_ODD, 3)])
+        + data[old.end() :]
+    )
 
 
 def fuzz(reader, seconds):
     import atheris
 
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as corpus:
-        with atheris.instrument_imports(include=["casehard"]):
-            error = importlib.import_module("casehard").InputError
-            for count, seed in enumerate(READERS[reader][3]):
-                read(reader, seed.encode(), folder)
-                (Path(corpus) / str(count)).write_bytes(seed.encode())
+        for count, seed in enumerate(READERS[reader][3]):
+            read(reader, seed.encode(), folder)
+            (Path(corpus) / str(count)).write_bytes(seed.encode())
+        for item in gc.get_objects():
+            if (
+                type(item) is FunctionType
+                and "casehard" in Path(item.__code__.co_filename).parts[-4:]
+            ):
+                atheris.instrument_func(item)
 
         def attempt(data):
-            with contextlib.suppress(error):
+            with contextlib.suppress(ch.InputError):
                 read(reader, data, folder)
+
+        def mutate(data, most, seed):
+            rng = random.Random(seed)
+            return (
+                atheris.Mutate(data, most) if rng.random() < 0.2 else swap_a_token(data, rng)[:most]
+            )
 
         warnings.simplefilter("error", RuntimeWarning)
         limits = f"-max_total_time={seconds}", "-timeout=20", "-max_len=2000", "-verbosity=0"
-        atheris.Setup([reader, corpus, *limits, f"-artifact_prefix={FINDINGS / reader}-"], attempt)
+        atheris.Setup(
+            [reader, corpus, *limits, f"-artifact_prefix={FINDINGS / reader}-"],
+            attempt,
+            custom_mutator=mutate,
+        )
         atheris.Fuzz()
 
 

@@ -45,14 +45,13 @@ def endless(*shape):
 
 
 PLATE, AXIS = ch.Plate(9), {"from": 1, "to": 2, "count": 2000}
+SAW = [(0, -9), *((n, 5 * (n % 2)) for n in range(90_000)), (90_000, -9)]
 LOAD = ch.Load(LOADS[1], STEEL, PLATE, 1, at_carbon=0.35)
 CASES = [
     ("5,000,000", lambda: ch.Mesh(endless(10**9, 2), [(0, 1, 2)])),
     (
         "5,000,000",
-        lambda: ch.simulate(
-            recipe((850, 0.01, 1)), STEEL, ch.Outline([(0, 0), (9e4, 0), (0, 9e4)])
-        ),
+        lambda: ch.simulate(recipe((850, 0.01, 1)), STEEL, ch.Outline(SAW)),
     ),
     ("2,000,000", lambda: ch.Outline(endless(10**9, 2))),
     ("200,000", lambda: ch.Recipe(iter(lambda: LOADS[1].stages[0], None))),

@@ -34,12 +34,12 @@ class Kirchhoff {
   }
 
  private:
-  // Estrin's scheme: shorter chains of dependent operations than Horner's.
   static EIGEN_ALWAYS_INLINE Pack polynomial(const Pack& c, const Pack& x) {
+    // Two chains of Horner's scheme, which run at once.
     const Pack x2 = x * x;
-    const Pack low = (c[1] * x + c[0]) + x2 * (c[3] * x + c[2]);
-    const Pack high = (c[5] * x + c[4]) + x2 * (c[7] * x + c[6]);
-    return low + x2 * x2 * high;
+    const Pack even = ((c[6] * x2 + c[4]) * x2 + c[2]) * x2 + c[0];
+    const Pack odd = ((c[7] * x2 + c[5]) * x2 + c[3]) * x2 + c[1];
+    return odd * x + even;
   }
 
   double middle_;

@@ -12,6 +12,28 @@ constexpr double kPessimism = 4;
 
 State zeros(Index slots) { return {Eigen::ArrayXd::Zero(slots)}; }
 
+// Elimination is a chain of dependent operations, so its time is their latency. These two take two
+// rows for each link of the chain. kNext is the direction, 1 or -1.
+
+// Of pivot = diagonal - back * forward / previous pivot. Stores the inverses.
+template <int kNext>
+EIGEN_ALWAYS_INLINE void two_pivots(double shift, const double* diagonal, const double* back,
+                                    const double* forward, double* inverses, double& pivot,
+                                    double& last_forward) {
+  inverses[0] = pivot / ((shift - diagonal[0]) * pivot - back[0] * last_forward);
+  pivot = (shift - diagonal[kNext]) - back[kNext] * forward[0] * inverses[0];
+  inverses[kNext] = 1 / pivot;
+  last_forward = forward[kNext];
+}
+
+// Of x += factor * previous x.
+template <int kNext>
+EIGEN_ALWAYS_INLINE void two_rows(double* x, const double* factor, double& previous) {
+  const double first = x[0], near = factor[0], far = factor[kNext];
+  x[0] = first + near * previous;
+  x[kNext] = previous = (x[kNext] + far * first) + (far * near) * previous;
+}
+
 }  // namespace
 
 RosenbrockStepper::RosenbrockStepper(Index slots)
@@ -67,13 +89,12 @@ void RosenbrockStepper::factorize(double shift) {
   const Index last = inward_.size() - 1, half = inward_.size() / 2;
   const double *lower = jacobian_.lower.data(), *upper = jacobian_.upper.data();
   const double* diagonal = jacobian_.diagonal.data();
-  double* pivots = inverse_pivots_.data();
-  double top = pivots[0] = shift - diagonal[0], bottom = pivots[last] = shift - diagonal[last];
-  for (Index i = 1, j = last - 1; i < half; ++i, --j) {
-    pivots[i] = top = (shift - diagonal[i]) - lower[i] * upper[i - 1] / top;
-    pivots[j] = bottom = (shift - diagonal[j]) - upper[j] * lower[j + 1] / bottom;
+  double* inverses = inverse_pivots_.data();
+  double top = 1, bottom = 1, above = 0, below = 0;
+  for (Index i = 0, j = last; i < half; i += 2, j -= 2) {
+    two_pivots<1>(shift, diagonal + i, lower + i, upper + i, inverses + i, top, above);
+    two_pivots<-1>(shift, diagonal + j, upper + j, lower + j, inverses + j, bottom, below);
   }
-  inverse_pivots_ = inverse_pivots_.inverse();
   inward_ << jacobian_.lower.head(half), jacobian_.upper.tail(half);
   outward_ << jacobian_.upper.head(half), jacobian_.lower.tail(half);
   inward_ *= inverse_pivots_;
@@ -85,20 +106,19 @@ void RosenbrockStepper::solve(State& state, double shift) const {
   const double *inward = inward_.data(), *outward = outward_.data();
   state.carbon *= inverse_pivots_;
   double* x = state.carbon.data();
-  double top = x[0], bottom = x[last];
-  for (Index i = 1, j = last - 1; i < half; ++i, --j) {
-    x[i] = top = x[i] + inward[i] * top;
-    x[j] = bottom = x[j] + inward[j] * bottom;
+  double top = 0, bottom = 0;
+  for (Index i = 0, j = last; i < half; i += 2, j -= 2) {
+    two_rows<1>(x + i, inward + i, top);
+    two_rows<-1>(x + j, inward + j, bottom);
   }
-  x[half - 1] = top = (top + outward[half - 1] * bottom) / (1 - outward[half - 1] * outward[half]);
-  x[half] = bottom += outward[half] * top;
-  double uptake = jacobian_.uptake[half - 1] * top + jacobian_.uptake[half] * bottom;
-  for (Index i = half - 2, j = half + 1; i >= 0; --i, ++j) {
-    x[i] = top = x[i] + outward[i] * top;
-    x[j] = bottom = x[j] + outward[j] * bottom;
-    uptake += jacobian_.uptake[i] * top + jacobian_.uptake[j] * bottom;
+  // Each half starts back from the other's first row.
+  double above = (top + outward[half - 1] * bottom) / (1 - outward[half - 1] * outward[half]);
+  double below = bottom + outward[half] * above;
+  for (Index i = half - 1, j = half; i > 0; i -= 2, j += 2) {
+    two_rows<-1>(x + i, outward + i, below);
+    two_rows<1>(x + j, outward + j, above);
   }
-  state.uptake = (state.uptake + uptake) / shift;
+  state.uptake = (state.uptake + (jacobian_.uptake * state.carbon).sum()) / shift;
 }
 
 }  // namespace casehard

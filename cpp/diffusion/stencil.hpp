@@ -43,6 +43,10 @@ class Stencil {
     Pack pack;
 #if defined(EIGEN_VECTORIZE_AVX512)
     _mm512_storeu_pd(pack.data(), _mm512_cvtps_pd(_mm256_loadu_ps(values)));
+#elif defined(EIGEN_VECTORIZE_AVX)
+    // Straight from memory: the compiler would load all eight, and then take them apart.
+    _mm256_storeu_pd(pack.data(), _mm256_cvtps_pd(_mm_loadu_ps(values)));
+    _mm256_storeu_pd(pack.data() + 4, _mm256_cvtps_pd(_mm_loadu_ps(values + 4)));
 #else
     for (int lane = 0; lane < kLanes; ++lane) pack[lane] = values[lane];
 #endif

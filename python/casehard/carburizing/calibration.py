@@ -9,6 +9,7 @@ from scipy.optimize import least_squares
 from scipy.special import stdtrit
 
 from casehard._support.errors import InputError, instance, number, place
+from casehard._support.threads import thread_count
 from casehard._support.types import Floats, Progress
 from casehard.carburizing.criterion import Criterion, Gauge
 from casehard.carburizing.kinetics import DEFAULT_KINETICS, Kinetics
@@ -107,24 +108,24 @@ class Calibration:
 
 
 class _LoadModel:
-    def __init__(self, load: Load, base: Kinetics) -> None:
+    def __init__(self, load: Load, base: Kinetics, threads: int) -> None:
         self.load, self.base, self.measurements = load, base, list(load.measurements())
         extremes = [moved(base, sign * 2 * PRIOR) for sign in (-1, 1)]
         self.grading = common_grading(load.recipe, load.steel, extremes)
         self.gauge = Gauge(
             load, load.steel, load.part.discretize(self.grading)[0], self.grading, load.at
         )
+        self.threads = threads if self.gauge.sample.nodes.shape[-1] > 2 else 1  # 1D is too brief
         self.count = sum(len(measurement.values) for measurement in self.measurements)
 
     def fields(self, normals: Floats) -> Floats:
         load, kinetics = self.load, [moved(self.base, PRIOR * row) for row in normals]
-        threads = -1 if self.gauge.sample.nodes.shape[-1] > 2 else 1
         return sweep(
             load.recipe,
             load.steel,
             load.part,
             kinetics,
-            n_jobs=threads,
+            n_jobs=self.threads,
             grading=self.grading,
             tolerance=2e-4,
         ).carbon
@@ -190,7 +191,11 @@ def _fit(models: Sequence[_LoadModel], start: Floats) -> _Fit:
 
 
 def calibrate(
-    loads: Load | Iterable[Load], kinetics: Kinetics | None = None, *, progress: Progress = None
+    loads: Load | Iterable[Load],
+    kinetics: Kinetics | None = None,
+    *,
+    n_jobs: int | None = -1,
+    progress: Progress = None,
 ) -> Calibration:
     """Fit the furnace to its loads. Priors around `kinetics` hold still what the data cannot tell."""
     base = instance("kinetics", kinetics or DEFAULT_KINETICS, Kinetics)
@@ -204,7 +209,7 @@ def calibrate(
     models = []
     for name, load in zip(names, listed, strict=True):
         with place(name):
-            models.append(_LoadModel(load, base))
+            models.append(_LoadModel(load, base, thread_count(n_jobs)))
     fit = _fit(models, np.zeros(3))
     for name, model in zip(names, models, strict=True):
         reading = model.gauge.read(model.gauge.sample(model.fields(fit.normals[None])))

@@ -39,6 +39,7 @@ class Search:
         part: Part,
         kinetics: Kinetics,
         margin: float,
+        n_jobs: int | None,
         progress: Progress,
     ) -> None:
         self.schedule, self.spec, self.steel, self.part, self.kinetics = (
@@ -48,7 +49,7 @@ class Search:
             part,
             kinetics,
         )
-        self.progress, self.simulations = progress, 0
+        self.n_jobs, self.progress, self.simulations = n_jobs, progress, 0
         self.limits = spec.limits(part.default_site)
         self.aims = [limit.narrowed(margin) for limit in self.limits]
         self.start = self._first_guess()
@@ -74,7 +75,7 @@ class Search:
         mesh = self.part.discretize(self.grading)[0]
         self.inspection, self.threads = (
             Inspection(self.spec, self.steel, mesh, self.grading),
-            -1 if len(mesh.nodes) > 300 else 1,
+            self.n_jobs if len(mesh.nodes) > 300 else 1,
         )
 
     def _first_guess(self) -> Floats:

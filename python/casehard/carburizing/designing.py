@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casehard._support.errors import InputError, instance, number
+from casehard._support.threads import thread_count
 from casehard._support.types import Progress
 from casehard.carburizing.design_search import Search
 from casehard.carburizing.furnace import Furnace, Schedule
@@ -89,6 +90,7 @@ def design(
     *,
     margin: float = DEFAULT_MARGIN,
     done: Recipe | None = None,
+    n_jobs: int | None = -1,
     progress: Progress = None,
 ) -> Plan:
     """The shortest recipe within the furnace's limits, on its controller's steps.
@@ -109,6 +111,7 @@ def design(
         part,
         kinetics,
         margin,
+        thread_count(n_jobs),
         progress,
     )
     recipe = search.rounded(search.optimum())

@@ -1,6 +1,7 @@
 """Nodes, elements and sets of an Abaqus input file, with each instance in its place."""
 
 import copy
+import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,7 +46,7 @@ class _Scope:
         for row in self.placement:
             if len(row) <= 3:
                 points = points + np.r_[row, 0, 0][:3]
-            elif len(row) == 7 and row[:3] != row[3:6]:
+            elif len(row) == 7 and math.dist(row[:3], row[3:6]) > 1e-12:
                 from scipy.spatial.transform import Rotation
 
                 start, axis = np.array(row[:3]), np.subtract(row[3:6], row[:3])
@@ -101,8 +102,6 @@ class _Reader:
         if block.options.get("system", "R").upper() != "R":
             raise InputError(f"*node, system={block.options['system']} is not read. Use x and y.")
         table = np.array([[*_floats(row), 0, 0, 0][:4] for row in block.rows()]).reshape(-1, 4)
-        if not (np.abs(table[:, 0]) < 1e15).all():
-            raise InputError("a node's label is not a whole number.")
         self.scope.labels.append(table[:, 0].astype(np.int64))
         self.scope.points.append(table[:, 1:])
         if "nset" in block.options:
@@ -260,9 +259,12 @@ class _Numbering:
 
 def _floats(cells: list[str]) -> list[float]:
     try:
-        return [float(cell.lower().replace("d", "e") or 0) for cell in cells]
+        row = [float(cell.lower().replace("d", "e") or 0) for cell in cells]
     except ValueError:
-        raise InputError(f"{', '.join(cells)[:80]!r} is not a row of numbers.") from None
+        row = [np.nan]
+    if not sum(map(abs, row)) < 1e15:
+        raise InputError(f"{', '.join(cells)[:80]!r} is not a row of numbers within ±1e15.")
+    return row
 
 
 def _labels(cells: list[str]) -> Integers:

@@ -106,7 +106,7 @@ def read_gmsh(file: Path) -> FileMesh:
         raise InputError(
             f"this is not a readable Gmsh file: {str(error) or 'its header is wrong'}."
         ) from None
-    mesh = FileMesh(source.points, [])
+    mesh = FileMesh(finite_array("nodes", source.points), [])
     named = {
         int(tag): name for name, (tag, dimension) in source.field_data.items() if dimension == 1
     }

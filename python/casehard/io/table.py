@@ -14,7 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
-from casehard._support.errors import InputError, choice, optional_module, place, unknown
+from casehard._support.errors import (
+    LARGEST_VALUE,
+    InputError,
+    choice,
+    optional_module,
+    place,
+    unknown,
+)
 from casehard._support.files import existing_file
 from casehard._support.types import Floats, Integers, PathLike
 from casehard.io import numerals
@@ -92,9 +99,10 @@ class Table:
                 for cell in set(cells)
             }
             values = np.array([parsed[cell] for cell in cells])
-        if (bad := ~np.isfinite(values) & needed).any():
+        usable = np.abs(values) <= LARGEST_VALUE
+        if (bad := ~usable & needed).any():
             raise self.cell_error(int(bad.argmax()), column, _why_no_number(cells[bad.argmax()]))
-        return np.where(np.isfinite(values), values, np.nan)
+        return np.where(usable, values, np.nan)
 
     def cell_error(self, index: int, column: str, fault: str) -> InputError:
         return InputError(f"row {self.rows[index]}, column {column!r}: {fault}")
