@@ -108,12 +108,15 @@ def test_prediction(measure, tmp_path, rows, runtime):
 @pytest.mark.parametrize(("rows", "columns"), [(5000, 2), (5000, 10), (50_000, 3)])
 def test_mean_shift(measure, rows, columns, kind):
     points, _ = make_blobs(rows, columns, centers=12, random_state=0)
-    model = kind(bandwidth=1.3 * columns**0.5, n_jobs=1)
+    # Seeds are independent, so scikit-learn is timed on a few hundred and scaled up.
+    every = 1 if kind is MeanShift else rows // 500
+    model = kind(bandwidth=1.3 * columns**0.5, n_jobs=1, seeds=points[::every])
     measure(
         f"Mean shift, {rows:,} × {columns}",
         "casehard" if kind is MeanShift else "scikit-learn",
         lambda: model.fit(points),
-        rounds=5 if kind is MeanShift else 1,
+        per=1 / every,
+        rounds=3,
     )
 
 

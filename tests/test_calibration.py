@@ -118,3 +118,36 @@ def test_every_command_takes_the_saved_calibration(command, examples, tmp_path):
     assert fitted["surface.case_depth"] < plain["surface.case_depth"]
     design = command("design", examples / "pinion-design.toml", "--calibration", saved, "--json")
     assert "calibration" in design.json()["variance_shares"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Distance (mm),HV1,Limit HV\n0.5,650,550", (0.5, 650)),
+        ("Depth (mils),Hardness (Rc)\n20,50", (0.508, 513)),
+        ('"Depth ("")",HV,Converted HRC\n0.02,520,49', (0.508, 520)),
+        ("Depth in case,HV,Lab temp (°C)\n0.5,650,21", (0.5, 650)),
+        ("Depth,Flank HV,Root HV\n0.5,650,560", "do not look like repeats"),
+        ("Row,Depth,HV\nFlank,0.5,650\nRoot,0.5,560", "depths repeat"),
+        ("Depth,Hardness (HK500)\n0.5,650", "holds carbon, HV or HRC"),
+        ("Depth (furlongs),HV\n0.5,650", "the unit in"),
+    ],
+)
+def test_what_laboratories_export(tmp_path, text, expected):
+    path = tmp_path / "traverse.csv"
+    path.write_text(text, encoding="utf-8")
+    if isinstance(expected, str):
+        with pytest.raises(ch.InputError, match=expected):
+            ch.read_measurements(path)
+    else:
+        assert {k: tuple(v[:, 0].round(6)) for k, v in ch.read_measurements(path).items()} == {
+            "traverse": expected
+        }
+
+
+def test_columns_can_be_named(tmp_path):
+    (tmp_path / "t.csv").write_text("Abstand;Flanke HV;Fuß HV\n0,02;650;560", encoding="utf-8")
+    measured = ch.read_measurements(
+        tmp_path / "t.csv", columns={"depth": "abstand", "hv": "Fuß HV"}, units="in"
+    )
+    assert measured["traverse"][:, 0] == pytest.approx([0.508, 560])

@@ -82,7 +82,8 @@ def test_an_interrupted_load_is_finished():
     plan = ch.design(SPEC, STEEL, PLATE, FURNACE, done=done)
     assert plan.recipe.stages == done.stages + plan.remaining
     assert meets(SPEC, finely(plan))
-    assert plan.hours - done.hours < ch.design(SPEC, STEEL, PLATE, FURNACE).hours - 1.5
+    assert (plan.remaining[0].ramp, plan.remaining[0].hours) == (True, 1.3)
+    assert plan.remaining_hours < ch.design(SPEC, STEEL, PLATE, FURNACE).hours - 0.5
 
 
 def test_a_load_that_is_too_deep_already_cannot_be_finished():
@@ -91,9 +92,58 @@ def test_a_load_that_is_too_deep_already_cannot_be_finished():
 
 
 def test_an_impossible_drawing_names_its_conflict_and_the_nearest():
-    with pytest.raises(ch.ImpossibleSpec, match=r"surface carbon.*max_potential = 0\.65") as caught:
+    with pytest.raises(
+        ch.ImpossibleSpec, match=r"surface carbon.*(max_potential = 0\.65|on its own)"
+    ) as caught:
         ch.design(SPEC, STEEL, PLATE, replace(FURNACE, max_potential=0.65))
     assert 0.55 < caught.value.nearest.result.surface_carbon() < 0.65
+
+
+def test_a_limit_out_of_reach_is_named_alone():
+    spec = replace(
+        SPEC, surface_hardness=(67, 68), quench=ch.Quench(jominy=5), temper=ch.Temper(180, 2)
+    )
+    with pytest.raises(
+        ch.ImpossibleSpec, match="surface hardness at surface [^ ]+ HV, even on its own"
+    ):
+        ch.design(spec, STEEL, PLATE, FURNACE)
+
+
+def test_a_drawing_with_only_a_depth_gets_no_saturated_surface():
+    spec = ch.Spec((1.0, 1.2), at_carbon=0.35)
+    usual, free = (
+        ch.design(s, STEEL, PLATE, FURNACE) for s in (spec, replace(spec, max_peak_carbon=2))
+    )
+    assert finely(usual).carbon.max() <= 0.9 < finely(free).carbon.max()
+
+
+def test_a_thin_case_runs_cooler_when_the_ramp_alone_is_too_long():
+    spec, furnace = replace(SPEC, case_depth=(0.2, 0.3)), replace(FURNACE, max_celsius=980)
+    plan = ch.design(spec, STEEL, PLATE, furnace)
+    assert meets(spec, finely(plan))
+    assert plan.recipe.curve().celsius.max() < 950
+
+
+def test_a_job_in_inches_and_fahrenheit(tmp_path):
+    text = """steel = "AISI 8620H"
+part = { shape = "bar", diameter = 1, units = "in" }
+case = { units = "in" }
+temper = { fahrenheit = 356, hours = 2 }
+furnace = { max_fahrenheit = 1706 }
+spec = { case_depth = [0.03, inf], at_hardness = 50, surface_hardness = [60, 65] }
+quench = """
+    path = tmp_path / "job.toml"
+    for table, quench in (
+        ('{ medium = "oil", diameter = 1 }', ch.Quench(medium="oil", diameter=25.4)),
+        ("{ jominy_sixteenths = 4 }", ch.Quench(jominy=6.35)),
+    ):
+        path.write_text(text + table)
+        job = ch.read_job(path)
+        assert (job.quench, job.temper.celsius, job.furnace.max_celsius) == (quench, 180, 930)
+    assert [limit[2:] for limit in job.spec.limits("surface")] == [(0.762, np.inf), (697, 832)]
+    path.write_text(text + "{ jominy = 4 }")
+    with pytest.raises(ch.InputError, match="jominy_mm or jominy_sixteenths"):
+        ch.read_job(path)
 
 
 def test_cooler_recipes_take_longer():

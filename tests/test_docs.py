@@ -1,5 +1,8 @@
 """The manual's examples run, page by page, in a folder that holds the example files."""
 
+import doctest
+import importlib
+import pkgutil
 import re
 import shlex
 import shutil
@@ -31,3 +34,10 @@ def test_examples_and_links(page, command, tmp_path, monkeypatch):
                 assert command(*shlex.split(line)).out
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
+
+
+def test_docstring_examples():
+    names = (module.name for module in pkgutil.walk_packages(ch.__path__, "casehard."))
+    modules = (importlib.import_module(name) for name in names if "._" not in name)
+    failed, attempted = map(sum, zip(*map(doctest.testmod, modules), strict=True))
+    assert failed == 0 < attempted

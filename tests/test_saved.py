@@ -21,6 +21,10 @@ def reading(model):
     """A few numbers that depend on the whole model."""
     if hasattr(model, "window"):
         return model.predict(model.window.high).profile("corner").carbon[::9]
+    if hasattr(model, "residuals"):
+        return np.r_[np.ravel(list(model.intervals().values())), model.residuals[0][2:]]
+    if hasattr(model, "prompts"):
+        return np.frombuffer(model.prompts(WEDM.data[:1])[0][1]["content"].encode(), "u1")[::40]
     if hasattr(model, "trials"):
         return np.ravel(model.predict(model.trials.decode(model.trials.inputs[1]))[:3])
     return model.predict(WEDM.data[:3] + 0.1)

@@ -1,6 +1,8 @@
 """Surrogates, their export, and the train command."""
 
+import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -168,3 +170,33 @@ def test_reproductions_run_on_a_small_budget(paper, monkeypatch):
     assert len(errors) >= 10
     assert np.isfinite(errors).all()
     assert min(errors) < 10
+
+
+def test_a_network_stays_sane_between_two_levels(command, tmp_path):
+    grid = np.array(
+        list(itertools.product((900, 920, 940), (2, 4, 8), (0.9, 1.1), np.linspace(0, 2, 21)))
+    )
+    celsius, hours, potential, depth = grid.T
+    carbon = 0.2 + (potential - 0.2) * np.exp(
+        -(depth**2) / (0.2 * hours * np.exp((celsius - 920) / 90))
+    )
+    np.savetxt(tmp_path / "t.csv", np.c_[grid, carbon], "%g", ",", header="T,h,Cp,x,C", comments="")
+    command("train", tmp_path / "t.csv", "--target=C", "--max-time=2", "--save", tmp_path / "net")
+    prediction = ch.load(tmp_path / "net").predict(
+        {"T": 920, "h": 4, "Cp": [0.9, 0.95, 1, 1.05], "x": 0.5}
+    )
+    assert prediction.mean[:, 0] == pytest.approx(
+        0.2 + np.array([0.7, 0.75, 0.8, 0.85]) * np.exp(-0.25 / 0.8), abs=0.01
+    )
+    assert prediction.outside.any(axis=1).tolist() == [False, True, True, True]
+
+
+def test_a_table_of_recipes(command, tmp_path):
+    model = Path(__file__).with_name("saved") / "1-Surrogate.casehard"
+    surrogate = ch.load(model)
+    window, header = surrogate.window, ",".join(surrogate.window.names)
+    np.savetxt(tmp_path / "t.csv", window.bounds, "%g", ",", header=header, comments="")
+    rows = command("predict", model, tmp_path / "t.csv", "--json").json()["rows"]
+    assert rows[1]["corner.surface_carbon"] == pytest.approx(
+        surrogate.predict(window.high).surface_carbon("corner")
+    )

@@ -25,13 +25,12 @@ void evaluate_chunk(const FactorKernel& kernel, Index member, Index first, doubl
 
 }  // namespace
 
-void FactorKernel::evaluate(Index member, double* values) const {
+void FactorKernel::evaluate(Index member, Index first, Index end, double* values) const {
   constexpr int kChunk = Tile<double>::kRows;
-  Index first = 0;
-  for (; first + kChunk <= bases.cols(); first += kChunk) {
+  for (; first + kChunk <= end; first += kChunk) {
     evaluate_chunk<Tile<double>::Column>(*this, member, first, values);
   }
-  for (; first < bases.cols(); ++first) {
+  for (; first < end; ++first) {
     evaluate_chunk<Eigen::Array<double, 1, 1>>(*this, member, first, values);
   }
 }
@@ -43,7 +42,7 @@ Table<double> likelihood_terms(const FactorKernel& kernel, const TableView<doubl
       Table<double>::Constant(targets.rows(), 2, std::numeric_limits<double>::infinity());
   parallel_for(targets.rows(), threads, watch, [&](Index member) {
     Eigen::VectorXd pairs(kernel.bases.cols());
-    kernel.evaluate(member, pairs.data());
+    kernel.evaluate(member, 0, pairs.size(), pairs.data());
     LowerTriangle<double> matrix(size);
     matrix.values.setZero();
     const double* value = pairs.data();

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
 from scipy.special import stdtrit
 
 from casehard._support.errors import InputError, instance, number, place
@@ -28,7 +27,6 @@ _FURTHEST = 6.0  # standard deviations
 _STEP = 0.1
 # The stated errors count as much as this many residuals in judging the true ones.
 _ERROR_FREEDOM = 4
-_MOST_SINGLE_FOLDS = 20
 
 
 def moved(base: Kinetics, shifts: Floats) -> Kinetics:
@@ -116,7 +114,6 @@ class _LoadModel:
             load, load.steel, load.part.discretize(self.grading)[0], self.grading, load.at
         )
         self.threads = threads if self.gauge.sample.nodes.shape[-1] > 2 else 1  # 1D is too brief
-        self.count = sum(len(measurement.values) for measurement in self.measurements)
 
     def fields(self, normals: Floats) -> Floats:
         load, kinetics = self.load, [moved(self.base, PRIOR * row) for row in normals]
@@ -149,6 +146,12 @@ class _LoadModel:
             columns.append((errors - (1 - kept) * errors.mean(axis=1, keepdims=True)) / own)
         return np.hstack(columns)
 
+    def tangent(self, normals: Floats) -> Floats:
+        """(points, 4): the whitened errors' tangent plane here, as its value at 0 and its slopes."""
+        rows = self.whitened(normals + _STEP * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)]))
+        slopes = (rows[1:4] - rows[4:]).T / (2 * _STEP)
+        return np.column_stack([rows[0] - slopes @ normals, slopes])
+
 
 class _Fit(NamedTuple):
     normals: Floats
@@ -157,37 +160,35 @@ class _Fit(NamedTuple):
     error_factor: float
 
 
-def _fit(models: Sequence[_LoadModel], start: Floats) -> _Fit:
-    """The most probable parameters, alternating with the size of the errors (MacKay's evidence rule)."""
+def _linear_fit(errors: Floats, slopes: Floats) -> _Fit:
+    """For errors + slopes @ normals, alternating with the errors' size (MacKay's evidence rule)."""
+    variance = 1.0
+    for _ in range(12):
+        covariance = np.linalg.inv(slopes.T @ slopes / variance + np.eye(3))
+        normals = -covariance @ (errors @ slopes) / variance
+        freedom = _ERROR_FREEDOM + len(errors) - (3 - np.trace(covariance))
+        variance = (_ERROR_FREEDOM + ((errors + slopes @ normals) ** 2).sum()) / freedom
+    return _Fit(normals, np.asarray(covariance, float), float(freedom), float(np.sqrt(variance)))
 
-    def whitened(rows: Floats) -> Floats:
-        return np.hstack([model.whitened(rows) for model in models])
 
-    def slopes(normals: Floats) -> Floats:
-        ahead, behind = np.split(whitened(normals + _STEP * np.vstack([np.eye(3), -np.eye(3)])), 2)
-        return np.asarray((ahead - behind).T / (2 * _STEP))
-
-    count, factor, normals = sum(model.count for model in models), 1.0, start
-    for _ in range(6):
-        found = least_squares(
-            lambda x, factor=factor: np.r_[whitened(x[None])[0] / factor, x],
-            normals,
-            lambda x, factor=factor: np.vstack([slopes(x) / factor, np.eye(3)]),
-            bounds=(-_FURTHEST, _FURTHEST),
-            method="dogbox",
-            xtol=2e-3,
-            ftol=1e-4,
-            max_nfev=25,
-        )
-        normals, covariance = found.x, np.linalg.inv(found.jac.T @ found.jac)
-        freedom = _ERROR_FREEDOM + count - (3 - np.trace(covariance))
-        earlier, factor = (
-            factor,
-            float(np.sqrt((_ERROR_FREEDOM + factor**2 * (found.fun[:-3] ** 2).sum()) / freedom)),
-        )
-        if abs(factor / earlier - 1) < 0.03:
+def _fit(
+    models: Sequence[_LoadModel], normals: Floats, tangents: Sequence[Floats], steps: int = 25
+) -> _Fit:
+    """The most probable parameters, by Gauss-Newton steps. `tangents` are the models' at `normals`."""
+    reach, last = 2.0, np.zeros(3)
+    for left in reversed(range(steps)):
+        table = np.vstack([np.empty((0, 4)), *tangents])
+        fit = _linear_fit(table[:, 0], table[:, 1:])
+        step = fit.normals.clip(-_FURTHEST, _FURTHEST) - normals
+        # Steps overshoot along a curved valley, and then turn back.
+        if step @ last < 0:
+            reach = float(np.linalg.norm(last)) / 2
+        last = step * reach / max(float(np.linalg.norm(step)), reach)
+        normals = normals + last
+        if np.linalg.norm(last) < _STEP / 2 or not left:
             break
-    return _Fit(normals, covariance, float(freedom), factor)
+        tangents = [model.tangent(normals) for model in models]
+    return fit._replace(normals=normals)
 
 
 def calibrate(
@@ -210,7 +211,7 @@ def calibrate(
     for name, load in zip(names, listed, strict=True):
         with place(name):
             models.append(_LoadModel(load, base, thread_count(n_jobs)))
-    fit = _fit(models, np.zeros(3))
+    fit = _fit(models, np.zeros(3), [model.tangent(np.zeros(3)) for model in models])
     for name, model in zip(names, models, strict=True):
         reading = model.gauge.read(model.gauge.sample(model.fields(fit.normals[None])))
         if model.load.case_depth is not None and not reading.has_depth[0]:
@@ -218,21 +219,22 @@ def calibrate(
                 f"{name}: the simulated profile does not cross {model.load.level_name}. "
                 "Check the part, the steel and any quench."
             )
-    if (np.abs(fit.normals) > _FURTHEST - 1).any() or fit.error_factor > 8:
+    if (np.abs(fit.normals) > _FURTHEST - 1).any() or fit.error_factor > 5:
         raise InputError(
             "no plausible furnace gives these measurements. Check their units, criteria and "
             "recipes."
         )
 
-    folds, without = np.arange(len(models)) % _MOST_SINGLE_FOLDS, {}
-    for fold in np.unique(folds):
+    tangents, residuals = [model.tangent(fit.normals) for model in models], []
+    for k, (name, model) in enumerate(zip(names, models, strict=True)):
         if progress:
-            progress((fold + 1) / (folds.max() + 2))
-        others = [model for model, own in zip(models, folds, strict=True) if own != fold]
-        without[fold] = _fit(others, fit.normals).normals if others else np.zeros(3)
-    residuals = []
-    for name, model, fold in zip(names, models, folds, strict=True):
-        rows = np.array([np.zeros(3), fit.normals, without[fold]])
+            progress(k / len(models))
+        # One load of many moves the fit so little that a single step does.
+        steps = 25 if len(models) <= 8 else 1
+        without = _fit(
+            models[:k] + models[k + 1 :], fit.normals, tangents[:k] + tangents[k + 1 :], steps
+        )
+        rows = np.array([np.zeros(3), fit.normals, without.normals])
         for measurement, errors in zip(model.measurements, model.errors(rows), strict=True):
             sizes = errors[:, 0] if errors.shape[1] == 1 else np.sqrt((errors**2).mean(axis=1))
             measured = float(measurement.values.mean())

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 
 import numpy as np
 from scipy.optimize import minimize
@@ -52,6 +53,7 @@ class Search:
         self.n_jobs, self.progress, self.simulations = n_jobs, progress, 0
         self.limits = spec.limits(part.default_site)
         self.aims = [limit.narrowed(margin) for limit in self.limits]
+        self.pursued, self.budget = list(range(len(self.aims))), _MOST_EVALUATIONS
         self.start = self._first_guess()
         self.unit = np.maximum(self.start, 1.0 * schedule.steps)
 
@@ -112,11 +114,16 @@ class Search:
         return np.where(self.schedule.is_time, np.sqrt(settings / self.unit), settings)
 
     def _outcomes(self, points: Floats) -> Floats:
-        """For each point: the hours, then each aim's miss."""
+        """For each point: the hours, then each pursued aim's miss."""
         recipes = [self.schedule.recipe(self._settings(x)) for x in points]
-        return np.column_stack(
-            [[recipe.hours for recipe in recipes], misses(self.aims, self.values(recipes))]
-        )
+        aims, values = [self.aims[k] for k in self.pursued], self.values(recipes)[:, self.pursued]
+        return np.column_stack([[recipe.hours for recipe in recipes], misses(aims, values)])
+
+    def nearest_alone(self, index: int) -> float:
+        """The value that one limited quantity reaches when all others are let go."""
+        alone = copy(self)
+        alone.pursued, alone.budget = [index], self.simulations + _MOST_EVALUATIONS // 4
+        return float(self.values([self.schedule.recipe(alone.optimum())])[0, index])
 
     def _slopes(self, x: Floats, here: Floats) -> Floats:
         steps = np.where(x + _STEP > self._variables(self.schedule.high), -_STEP, _STEP)
@@ -132,7 +139,7 @@ class Search:
 
         def outcome(z: Floats) -> Floats:
             if (key := z[:-1].tobytes()) not in seen:
-                if self.simulations > _MOST_EVALUATIONS:
+                if self.simulations > self.budget:
                     raise _Spent
                 seen[key] = z[:-1].copy(), self._outcomes(z[None, :-1])[0]
             return seen[key][1]
@@ -157,7 +164,9 @@ class Search:
                 constraints={
                     "type": "ineq",
                     "fun": lambda z: z[-1] - outcome(z)[1:],
-                    "jac": lambda z: np.column_stack([-slope(z)[1:], np.ones(2 * len(self.aims))]),
+                    "jac": lambda z: np.column_stack(
+                        [-slope(z)[1:], np.ones(2 * len(self.pursued))]
+                    ),
                 },
                 method="SLSQP",
                 options={"ftol": 2e-4, "maxiter": 30},

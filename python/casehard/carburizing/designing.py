@@ -14,11 +14,13 @@ from casehard.carburizing.kinetics import DEFAULT_KINETICS, Kinetics
 from casehard.carburizing.recipe import LOWEST_PEAK_CELSIUS, Recipe, Stage
 from casehard.carburizing.result import Result
 from casehard.carburizing.simulation import simulate
-from casehard.carburizing.spec import Inspection, Limit, Spec
+from casehard.carburizing.spec import Inspection, Limit, Spec, misses
 from casehard.carburizing.steel import Steel
 from casehard.geometry.part import Part
 
 DEFAULT_MARGIN = 0.05
+USUAL_PEAK_CARBON = 0.9
+_COOLER = 15.0  # °C
 
 
 class Check(NamedTuple):
@@ -51,6 +53,10 @@ class Plan:
     @property
     def hours(self) -> float:
         return self.recipe.hours
+
+    @property
+    def remaining_hours(self) -> float:
+        return sum(stage.hours for stage in self.remaining)
 
     def hours_saved(self, present: Recipe) -> float:
         return present.hours - self.hours
@@ -96,35 +102,67 @@ def design(
     """The shortest recipe within the furnace's limits, on its controller's steps.
 
     It aims inside each band by `margin`, a share of the band's width. `done` is what an interrupted
-    load has had so far. Raises `ImpossibleSpec`, with the nearest plan, if no recipe meets `spec`.
+    load has had so far. If `spec` limits neither carbon, austenite nor carbides, carbon stays
+    within 0.9 %.
+
+    Raises `ImpossibleSpec`, with the nearest plan, if no recipe meets `spec`.
     """
-    kinetics = kinetics or DEFAULT_KINETICS
+    kinetics, furnace = (
+        kinetics or DEFAULT_KINETICS,
+        instance("furnace", furnace or Furnace(), Furnace),
+    )
     margin = number("margin", margin, 0, 0.45, hint=" It is a share of each band's width.")
+    spec, threads = _with_carbon_limit(instance("spec", spec, Spec)), thread_count(n_jobs)
+    instance("steel", steel, Steel)
     instance("part", part, Part)  # type: ignore[type-abstract]
-    schedule = Schedule(
-        instance("furnace", furnace or Furnace(), Furnace), done and instance("done", done, Recipe)
-    )
-    search = Search(
-        schedule,
-        instance("spec", spec, Spec),
-        instance("steel", steel, Steel),
-        part,
-        kinetics,
-        margin,
-        thread_count(n_jobs),
-        progress,
-    )
-    recipe = search.rounded(search.optimum())
-    result = simulate(recipe, steel, part, kinetics, tolerance=2e-4).ground(spec.stock)
-    checks = inspect(spec, result, margin)
-    plan = Plan(
-        recipe, recipe.stages[len(schedule.done) :], result, checks, margin, search.simulations + 1
-    )
-    missed = [check for check in checks if not check.met]
-    too_long = recipe.hours - (done.hours if done else 0) > schedule.furnace.max_hours
-    if missed or too_long:
-        raise ImpossibleSpec(_explanation(missed, plan, schedule.furnace, too_long), plan)
+    attempts: list[tuple[float, Plan, Search]] = []
+    for celsius in np.arange(furnace.max_celsius, _coolest(furnace) - 1e-9, -_COOLER).tolist():
+        schedule = Schedule(
+            replace(furnace, max_celsius=celsius), done and instance("done", done, Recipe)
+        )
+        search = Search(schedule, spec, steel, part, kinetics, margin, threads, progress)
+        settings = search.optimum()
+        plan = _confirmed(search, search.rounded(settings), margin)
+        values = np.nan_to_num([[check.value for check in plan.checks]])
+        cost = plan.hours + 1e4 * max(misses(search.limits, values).max(), 0)
+        attempts.append((cost, plan, search))
+        no_gain = len(attempts) > 1 and cost > 0.99 * attempts[-2][0]
+        if no_gain or not schedule.cools_too_long(settings):
+            break
+    _, plan, search = min(attempts, key=lambda attempt: attempt[0])
+    plan = replace(plan, simulations=sum(attempt[1].simulations for attempt in attempts))
+    if plan.remaining_hours > furnace.max_hours or not all(check.met for check in plan.checks):
+        raise ImpossibleSpec(_explanation(plan, search), plan)
     return plan
+
+
+def _with_carbon_limit(spec: Spec) -> Spec:
+    """Left free, the quickest recipe ends on a saturated surface, with carbides and soft austenite."""
+    limits = [
+        limit for limit in spec.limits("") if not limit.quantity.endswith(("depth", "hardness"))
+    ]
+    if any(np.isfinite(limit.high) for limit in limits):
+        return spec
+    return replace(
+        spec, max_peak_carbon=max([USUAL_PEAK_CARBON, *(limit.low + 0.1 for limit in limits)])
+    )
+
+
+def _coolest(furnace: Furnace) -> float:
+    return max(furnace.quench_celsius or 0, LOWEST_PEAK_CELSIUS)
+
+
+def _confirmed(search: Search, recipe: Recipe, margin: float) -> Plan:
+    result = simulate(recipe, search.steel, search.part, search.kinetics, tolerance=2e-4)
+    result, remaining = result.ground(search.spec.stock), recipe.stages[len(search.schedule.done) :]
+    return Plan(
+        recipe,
+        remaining,
+        result,
+        inspect(search.spec, result, margin),
+        margin,
+        search.simulations + 1,
+    )
 
 
 def cooler_hours(
@@ -136,14 +174,15 @@ def cooler_hours(
     *,
     margin: float = DEFAULT_MARGIN,
     done: Recipe | None = None,
+    count: int = 3,
     progress: Progress = None,
 ) -> dict[float, float]:
-    """The shortest recipe's hours at 15, 30 and 45 °C below the furnace's limit; NaN if there is none."""
+    """The shortest recipe's hours if the furnace's limit is 15, 30 or 45 °C lower; NaN if there is none."""
     hours = {}
-    for count, celsius in enumerate(furnace.max_celsius - drop for drop in (15, 30, 45)):
+    for step in range(count):
         if progress:
-            progress(count / 3)
-        if celsius >= max(furnace.quench_celsius or 0, LOWEST_PEAK_CELSIUS):
+            progress(step / count)
+        if (celsius := furnace.max_celsius - _COOLER * (step + 1)) >= _coolest(furnace):
             try:
                 cooler = replace(furnace, max_celsius=celsius)
                 hours[celsius] = design(
@@ -154,24 +193,36 @@ def cooler_hours(
     return hours
 
 
-def _explanation(missed: list[Check], plan: Plan, furnace: Furnace, too_long: bool) -> str:
-    wanted = [f"{check.limit} {check.limit.band}" for check in missed] + [
-        f"max_hours = {furnace.max_hours:g}"
-    ] * too_long
-    found = [
-        f"{c.limit} {c.value:.3f} {c.limit.unit}".rstrip()
-        if np.isfinite(c.value)
-        else f"no {c.limit}"
-        for c in missed
-    ]
+def _explanation(plan: Plan, search: Search) -> str:
+    furnace = search.schedule.furnace
+    missed = {k: check for k, check in enumerate(plan.checks) if not check.met}
     potentials = {stage.potential for stage in plan.remaining if stage.hours}
     held = [
         f"{name} = {value:g}"
         for name in ("max_potential", "min_potential")
         if (value := getattr(furnace, name)) in potentials
     ]
+    ending = f"; it is held at {' and '.join(held)}." if held else "."
+    so_far = " That includes what the load has had so far." * bool(search.schedule.done)
+    for k, (limit, _, value) in missed.items():
+        if np.isnan(value):
+            return (
+                f"the nearest recipe has no {limit}: the section passes {search.spec.level_name} "
+                "right through, or nowhere. Check the steel, the quench and the part's size."
+            )
+        alone = (
+            search.nearest_alone(k) if len(missed) > 1 else np.clip(value, limit.low, limit.high)
+        )
+        if not limit.low <= alone <= limit.high:
+            return (
+                f"no recipe in this furnace meets {limit} {limit.band}, even on its own. The "
+                f"nearest gives {limit.spell(alone)} {limit.unit}".rstrip()
+                + f".{so_far}"
+            )
+    wanted = [f"{check.limit} {check.limit.band}" for check in missed.values()]
+    wanted += [f"max_hours = {furnace.max_hours:g}"] * (plan.remaining_hours > furnace.max_hours)
+    found = [f"{c.limit} {c.limit.spell(c.value)} {c.limit.unit}".rstrip() for c in missed.values()]
     return (
         f"no recipe in this furnace meets {' together with '.join(wanted)}. "
-        f"The nearest takes {plan.hours:.2f} h{' and gives ' * bool(found)}{', '.join(found)}"
-        + (f"; it is held at {' and '.join(held)}." if held else ".")
+        f"The nearest takes {plan.hours:.2f} h{' and gives ' * bool(found)}{', '.join(found)}{ending}{so_far}"
     )

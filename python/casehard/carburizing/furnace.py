@@ -19,6 +19,8 @@ from casehard.carburizing.recipe import (
 )
 
 MOST_PULSES = 400
+_SHORTEST_PULSE = 10  # seconds
+_REHEATING_RATE = 100.0  # °C/h, for an interrupted load in a furnace that states none
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,7 @@ class Schedule:
     """Recipes as a function of a few settings, after any stages that are `done`.
 
     Gas: the boost's hours, the diffusion's hours, and their two potentials. Vacuum: the number of
-    pulses, of which the last may be partial, and the final diffusion's hours. The hottest temperature
-    is always the quickest.
+    pulses, of which the last may be partial, and the final diffusion's hours.
     """
 
     def __init__(self, furnace: Furnace, done: Recipe | None) -> None:
@@ -120,6 +121,11 @@ class Schedule:
             self.high = np.array([most, most, furnace.max_potential, furnace.max_potential])
         self.is_time = np.arange(len(self.steps)) < 2
 
+    def cools_too_long(self, settings: Floats) -> bool:
+        """Whether the ramp to the quench does all the diffusing. Only then can cooler be quicker."""
+        ramps = any(stage.ramp for stage in self._ending(None))
+        return ramps and bool(settings[1] < self.low[1] + 0.05 + self.steps[1])
+
     def guess(self, hours: float, finish: float) -> Floats:
         if self.furnace.vacuum:
             pulses = (1.5 * 0.6 * 60 * hours / self.furnace.pause_minutes) ** (2 / 3)
@@ -138,6 +144,8 @@ class Schedule:
         warming = self._change(
             self.start, celsius, self.furnace.min_potential if self.start < 750 else finish
         )
+        if boost == finish:
+            boost_hours, diffuse_hours = boost_hours + diffuse_hours, 0
         return [
             *warming,
             Stage(celsius, boost_hours, boost),
@@ -154,7 +162,10 @@ class Schedule:
             boost = 60 * furnace.pulse_minutes * (share if furnace.flux else share**2)
             pause = 60 * furnace.pause_minutes * math.sqrt(k - 1) * share
             if rounded:
-                boost, pause = max(round(boost), 1), round(pause)
+                boost, pause = (
+                    round(max(boost, min(_SHORTEST_PULSE, 60 * furnace.pulse_minutes))),
+                    round(pause),
+                )
             stages += [
                 Stage.diffuse(celsius, pause / 3600),
                 Stage.boost(celsius, boost / 3600, furnace.flux),
@@ -173,7 +184,8 @@ class Schedule:
         return [*self._change(furnace.max_celsius, last, potential), hold]
 
     def _change(self, start: float, end: float, potential: float | None) -> list[Stage]:
-        rate = self.furnace.heating_rate if end > start else self.furnace.cooling_rate
+        heating = self.furnace.heating_rate or (_REHEATING_RATE if self.done else None)
+        rate = heating if end > start else self.furnace.cooling_rate
         if rate is None or abs(end - start) < 0.5:
             return []
         hours, kind = (

@@ -33,7 +33,7 @@ class HardnessProfile(NamedTuple):
 def hardness_level(level: object) -> float:
     """In HV. The two scales' useful ranges do not overlap, so 20 to 68 is taken as HRC."""
     value = number(
-        "the case's hardness level",
+        "the hardness",
         level,
         20,
         1000,

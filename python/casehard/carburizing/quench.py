@@ -72,6 +72,18 @@ class Quench(Immutable):
         )
         return f"Quench({', '.join(given)})"
 
+    def __str__(self) -> str:
+        if self.jominy is not None:
+            text = f"as Jominy {self.jominy:.3g} mm"
+        elif self.cooling_rate is not None:
+            text = f"{self.cooling_rate:g} K/s at 700 °C"
+        else:
+            section = (
+                f"{self.diameter:g} mm bar" if self.diameter else f"{self.thickness:g} mm plate"
+            )
+            text = f"as a {section} in {self.medium or f'H = {self.severity:g}'}"
+        return text + f", down to {self.coldest:g} °C" * (self.coldest != 20)
+
     def curves(self) -> tuple[Floats, Floats]:
         """Depths, and the cooling curve at each."""
         if self.jominy is not None:
@@ -97,6 +109,9 @@ class Temper(Immutable):
             celsius=number("celsius", self.celsius, 20, 300, "°C", hint),
             hours=number("hours", self.hours, 0.05, 100),
         )
+
+    def __str__(self) -> str:
+        return f"{self.hours:g} h at {self.celsius:.0f} °C"
 
     @property
     def one_hour_celsius(self) -> float:

@@ -38,7 +38,7 @@ def simulate(
     >>> import casehard as ch
     >>> recipe = ch.Recipe([ch.Stage(920, 6, 1.1), ch.Stage(920, 2, 0.8)])
     >>> round(ch.simulate(recipe, ch.Steel.grade("8620"), ch.Plate(20)).case_depth(0.35), 1)
-    1.3
+    1.2
     """
     kinetics = DEFAULT_KINETICS if kinetics is None else kinetics
     stages, properties = instance("recipe", recipe, Recipe).native, material(steel, kinetics)

@@ -9,6 +9,7 @@ import numpy as np
 from casehard._support.errors import InputError, number, place
 from casehard._support.types import Floats
 from casehard.carburizing.criterion import Criterion, Gauge, Reading
+from casehard.carburizing.hardness import hardness_level
 from casehard.carburizing.result import SolverSummary
 from casehard.carburizing.steel import Steel
 from casehard.geometry.grading import Grading
@@ -25,7 +26,7 @@ _QUANTITIES = {
     "surface_hardness": ("HV", 200.0, 1000.0, 1.5),
     "peak_carbon": ("%C", 0.0, 2.5, 0.002),
     "retained_austenite": ("", 0.0, 1.0, 0.002),
-    "carbide_excess": ("%C", -1.0, 2.5, 0.0),
+    "carbide_excess": ("%C", -1.0, 2.5, 0.001),
 }
 _SATURATED_SLACK = 0.002
 
@@ -48,11 +49,14 @@ class Limit(NamedTuple):
         sides = {"at least ": self.low, "at most ": self.high}
         given = {word: bound for word, bound in sides.items() if np.isfinite(bound)}
         text = (
-            f"{self.low:.4g}–{self.high:.4g}"
+            f"{self.low:.3g}–{self.high:.3g}"
             if len(given) == 2
-            else "".join(f"{w}{b:.4g}" for w, b in given.items())
+            else "".join(f"{w}{b:.3g}" for w, b in given.items())
         )
         return f"{text} {self.unit}".rstrip()
+
+    def spell(self, value: float) -> str:
+        return f"{value:.0f}" if self.unit == "HV" else f"{value:.3f}"
 
     @property
     def size(self) -> float:
@@ -68,7 +72,9 @@ class Limit(NamedTuple):
         """
         width = self.high - self.low if np.isfinite(self.high - self.low) else self.size / 5
         error = _QUANTITIES[self.quantity][3] * (self.size if self.unit == "mm" else 1)
-        inset = min(max(margin * width, error), 0.45 * width) if error else 0.0
+        # A vacuum boost holds the surface at Acm, which leaves no room for a margin there.
+        wanted = 0 if self.quantity == "carbide_excess" else margin * width
+        inset = min(max(wanted, error), 0.45 * width)
         return self._replace(low=self.low + inset, high=self.high - inset)
 
 
@@ -108,8 +114,12 @@ class Spec(Criterion):
         return limits
 
 
-def _limits(quantity: str, bands: Any, sites: list[Any]) -> Iterator[Limit]:
+def _bound(quantity: str, name: str, value: object) -> float:
     unit, least, most, _ = _QUANTITIES[quantity]
+    return hardness_level(value) if unit == "HV" else number(name, value, least, most, unit)
+
+
+def _limits(quantity: str, bands: Any, sites: list[Any]) -> Iterator[Limit]:
     for site, band in (
         (bands if isinstance(bands, Mapping) else dict.fromkeys(sites, bands)).items()
         if bands is not None
@@ -118,15 +128,11 @@ def _limits(quantity: str, bands: Any, sites: list[Any]) -> Iterator[Limit]:
         with place(quantity):
             if not isinstance(band, tuple | list | np.ndarray) or len(band) != 2:
                 raise InputError(f"{band!r} must be a pair, the least and the most.")
-            low = (
-                -np.inf
-                if band[0] is None or band[0] == -np.inf
-                else number("the least", band[0], least, most, unit)
-            )
-            high = (
-                np.inf
-                if band[1] is None or band[1] == np.inf
-                else number("the most", band[1], least, most, unit)
+            low, high = (
+                infinity if bound is None or bound == infinity else _bound(quantity, name, bound)
+                for name, bound, infinity in zip(
+                    ("the least", "the most"), band, (-np.inf, np.inf), strict=True
+                )
             )
             if low >= high:
                 raise InputError(f"the least, {low:g}, must be below the most, {high:g}.")

@@ -32,7 +32,7 @@ GRADES = tuple(_GRADES)
 
 
 def _plain(name: object) -> str:
-    return re.sub(r"^(aisi|sae)|[\s-]", "", str(name).strip().lower())
+    return re.sub(r"^(aisi|sae)|[\s-]|(?<=\d{4}) ?h$", "", str(name).strip().lower())
 
 
 def _measured(curve: Any) -> tuple[tuple[float, float], ...]:

@@ -17,6 +17,8 @@ from casehard.cli.options import (
 from casehard.cli.output import flattened, progress, show
 from casehard.io.export import write_csv
 
+_LARGE_MESH = 25_000
+
 
 def design(
     job_file: JobFile,
@@ -51,14 +53,18 @@ def design(
         and all(check.met for check in designing.inspect(job.spec, job.simulate()))
     )
     with place(job_file):
-        if job.spec is None or job.furnace is None:
-            raise InputError("a design needs a [spec] and a [furnace] table.")
+        if job.spec is None:
+            raise InputError("a design needs a [spec] table.")
         problem = job.spec, job.steel, job.part, job.furnace, job.kinetics
         with progress("Designing") as advance:
             plan = designing.design(*problem, margin=margin, done=done, progress=advance)
         with progress("Trying cooler recipes") as advance:
             trade = {job.furnace.max_celsius: plan.hours} | designing.cooler_hours(
-                *problem, margin=margin, done=done, progress=advance
+                *problem,
+                margin=margin,
+                done=done,
+                count=3 if len(plan.result.carbon) < _LARGE_MESH else 1,
+                progress=advance,
             )
         with on_cluster(scheduler), progress("Scattering") as advance:
             verdict = Verdict.of_job(job, plan.result, advance, margin)
@@ -67,7 +73,7 @@ def design(
         "at_hardness": job.spec.at_hardness or job.at_hardness,
     }
     findings = SimulationReport.of_job(replace(job, measured={}, **levels), plan.result)  # type: ignore[arg-type]
-    sections = [*plan_sections(plan, present, meets, trade), *verdict.sections()]
+    sections = [*plan_sections(plan, job.spec, present, meets, trade), *verdict.sections()]
     if csv:
         rows = (
             (s.kind, s.celsius, 60 * s.hours, s.potential, "yes" * s.ramp, s.flux)

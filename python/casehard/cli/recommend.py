@@ -191,7 +191,9 @@ def _goal(
     from casehard.experiments import Goal
 
     if sum(map(bool, (minimize, maximize, hit))) != 1:
-        raise InputError("give one of --minimize, --maximize and --hit.")
+        raise InputError(
+            "give one of --minimize, --maximize and --hit. Bound other responses with --limit."
+        )
     if hit:
         return Goal.hit(*hit.popitem())
     return Goal(tuple(map(spell, minimize or maximize or ())), 1 if minimize else -1)

@@ -34,8 +34,15 @@ class Factor:
         return self.labels[int(value)] if self.labels else f"{value:.6g}"
 
 
+def _cells(values: Any) -> Any:
+    """A list keeps each entry's own type."""
+    return np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+
+
 def _labels(name: str, cells: Any) -> tuple[str, ...]:
     """The first spelling of each text; none for a column of numbers."""
+    if cells.dtype.kind not in "OUT":
+        return ()
     is_text = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
     if is_text.any() and not is_text.all():
         text, other = is_text.argmax(), is_text.argmin()
@@ -43,7 +50,7 @@ def _labels(name: str, cells: Any) -> tuple[str, ...]:
             f"{name} mixes text with other values: row {text} is {cells[text]!r}, "
             f"and row {other} is {cells[other]!r}."
         )
-    spellings = {cell.strip().casefold(): cell.strip() for cell in cells[is_text][::-1]}
+    spellings = {cell.strip().casefold(): str(cell).strip() for cell in cells[is_text][::-1]}
     return tuple(sorted(spellings.values()))
 
 
@@ -76,7 +83,7 @@ class Trials:
             or len({*factors, *responses}) < len(factors) + len(responses)
         ):
             raise InputError("name at least one factor and one response, and no column twice.")
-        cells = {name: np.asarray(columns[name], dtype=object) for name in (*factors, *responses)}
+        cells = {name: _cells(columns[name]) for name in (*factors, *responses)}
         for name, values in cells.items():
             if values.shape != (rows := cells[responses[0]].size,):
                 raise InputError(

@@ -87,7 +87,7 @@ def non_factors(table: Table, targets: Sequence[str]) -> dict[str, str]:
 
 def _clerical(table: Table, name: str, values: Floats | None) -> str | None:
     cells, named = table.columns[name], set(words(name))
-    distinct = len({cell.casefold() for cell in cells if cell})
+    distinct = len(set(map(str.casefold, cells)) - {""})
     if distinct <= 1 and (not distinct or all(cells)):
         return "never changes" if distinct else "empty"
     if named & _REMARK_WORDS or (values is None and sum(map(bool, cells)) <= len(cells) / 2):
@@ -133,7 +133,10 @@ def _responses(
     table: Table, columns: list[str], targets: Sequence[str], numbers: dict[str, Floats]
 ) -> list[str]:
     """A planned factor repeats a few levels evenly, and factors stand before responses."""
-    counts = {name: np.unique(table.columns[name], return_counts=True)[1] for name in columns}
+    counts = {
+        name: np.unique(numbers.get(name, table.columns[name]), return_counts=True)[1]
+        for name in columns
+    }
     most_levels = max(5, len(table) // 3)
     others = [name for name in columns if name not in targets]
     balanced = {

@@ -53,7 +53,7 @@ class Job:
     quench: Quenches | None
     temper: Temper | None
     spec: Spec | None
-    furnace: Furnace | None
+    furnace: Furnace
     tolerances: "Tolerances | None"
     at_carbon: float
     at_hardness: float
@@ -128,13 +128,12 @@ def read_job(path: PathLike, calibration: PathLike | None = None) -> Job:
             if calibration is None
             else _calibration(calibration, bool(keys.kinetics), kinetics)
         )
-        quench, temper = (
-            table("quench", build_quench),
-            table("temper", lambda given: build(Temper, given)),
-        )
         case = keys.case or CaseKeys()
         with place("case"):
             scale = _case_scale(keys, case)
+        quench = table("quench", lambda given: build_quench(given, scale))
+        temper = table("temper", lambda given: build(Temper, given))
+        with place("case"):
             stock, sites = (
                 scaled("stock", case.stock, scale),
                 [choice("site", site, part.sites) for site in case.sites or ()],
@@ -157,7 +156,7 @@ def read_job(path: PathLike, calibration: PathLike | None = None) -> Job:
             quench=quench,
             temper=temper,
             spec=table("spec", lambda given: _spec(given, shared, scale)),
-            furnace=table("furnace", lambda given: build(Furnace, given)),
+            furnace=table("furnace", lambda given: build(Furnace, given)) or Furnace(),
             tolerances=table("tolerances", _tolerances),
             at_carbon=level,
             at_hardness=case.at_hardness or 550,
@@ -172,9 +171,13 @@ def read_job(path: PathLike, calibration: PathLike | None = None) -> Job:
 
 def _case_scale(keys: JobKeys, case: CaseKeys) -> float:
     own_units = millimetres({k.lower(): v for k, v in keys.part.items()}.get("units", "mm")) != 1
-    if own_units and case.units is None and (case.stock or case.measured_depth or keys.spec):
+    if (
+        own_units
+        and case.units is None
+        and any([case.stock, case.measured_depth, case.measured_file, keys.spec, keys.quench])
+    ):
         raise InputError(
-            "the part has its own units, so state those of depths too, as in units = 'mm'."
+            "the part has its own units, so state those of depths and the quench too, as in units = 'mm'."
         )
     return millimetres(case.units or "mm")
 
@@ -192,7 +195,9 @@ def _measured(case: CaseKeys, scale: float, beside: Callable[[object], Path]) ->
     if case.measured_file is not None:
         from casehard.io.measurements import read_measurements
 
-        measured |= read_measurements(beside(case.measured_file))
+        measured |= read_measurements(
+            beside(case.measured_file), columns=case.measured_columns, units=case.units or "mm"
+        )
     return measured
 
 
@@ -211,6 +216,8 @@ def _spec(table: dict[str, Any], shared: dict[str, Any], scale: float) -> Spec:
 def _tolerances(table: dict[str, Any]) -> "Tolerances":
     from casehard.carburizing.scattering import Tolerances
 
+    if any(key.lower() == "fahrenheit" for key in table):
+        raise InputError("give the band in celsius: ±9 °F is 5.")
     return build(Tolerances, table)
 
 

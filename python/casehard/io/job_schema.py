@@ -71,6 +71,7 @@ class CaseKeys(Keys):
     measured_depth: float | None = None
     measured_surface_carbon: float | None = None
     measured_file: str | None = None
+    measured_columns: dict[str, str | list[str]] | None = None
 
 
 class JobKeys(Keys):

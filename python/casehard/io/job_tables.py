@@ -1,11 +1,12 @@
 """Turns a job file's tables into objects."""
 
 import inspect
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from casehard._support.errors import InputError, choice, finite_array, instance, number, place
+from casehard._support.errors import InputError, choice, instance, number, place
 from casehard.carburizing.hardness import Quenches
 from casehard.carburizing.kinetics import Arrhenius, Kinetics
 from casehard.carburizing.quench import Quench
@@ -35,7 +36,16 @@ _LENGTHS = {
 def build(kind: Callable[..., T], table: dict[str, Any]) -> T:
     """Calls `kind` with a table's keys as its arguments."""
     parameters = inspect.signature(kind).parameters
-    arguments = known_keys(table, parameters)
+    fahrenheit = {
+        name.replace("celsius", "fahrenheit"): name for name in parameters if "celsius" in name
+    }
+    arguments = known_keys(table, [*parameters, *fahrenheit])
+    for key in fahrenheit.keys() & arguments.keys():
+        if fahrenheit[key] in arguments:
+            raise InputError(f"give {key} or {fahrenheit[key]}, not both.")
+        arguments[fahrenheit[key]] = round(
+            to_celsius(number(key, arguments.pop(key), 0, 3000), "fahrenheit"), 6
+        )
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in arguments:
             raise InputError(f"{name} is missing.")
@@ -82,7 +92,7 @@ def scaled(name: str, value: Any, scale: float) -> Any:
         return {key: scaled(name, entry, scale) for key, entry in value.items()}
     if isinstance(value, list):
         return [scaled(name, entry, scale) for entry in value]
-    return scale * float(finite_array(name, value))
+    return scale * number(name, value, -math.inf, math.inf)
 
 
 def build_kinetics(table: dict[str, Any]) -> Kinetics:
@@ -123,8 +133,18 @@ def _stage(keys: StageKeys) -> Stage:
     )
 
 
-def build_quench(table: dict[str, Any]) -> Quenches:
-    """One quench, or a table of them for each site."""
+def build_quench(table: dict[str, Any], scale: float) -> Quenches:
+    """One quench, or a table of them for each site. `scale` is the mm in the job's unit."""
     if table and all(isinstance(entry, dict) for entry in table.values()):
-        return {site: build(Quench, entry) for site, entry in table.items()}
-    return build(Quench, table)
+        return {site: _quench(entry, scale) for site, entry in table.items()}
+    return _quench(table, scale)
+
+
+def _quench(table: dict[str, Any], scale: float) -> Quench:
+    keys = {key.lower(): value for key, value in table.items()}
+    if "jominy" in keys and scale != 1:
+        raise InputError("in a job that is not in mm, write jominy_mm or jominy_sixteenths.")
+    for name, unit in (("jominy_mm", 1), ("jominy_sixteenths", 25.4 / 16)):
+        if name in keys and "jominy" not in keys:
+            keys["jominy"] = scaled(name, keys.pop(name), unit)
+    return build(Quench, keys | {n: scaled(n, keys[n], scale) for n in keys.keys() & _LENGTHS})

@@ -23,7 +23,7 @@ from casehard._support.errors import (
     unknown,
 )
 from casehard._support.files import existing_file
-from casehard._support.types import Floats, Integers, PathLike
+from casehard._support.types import Booleans, Floats, Integers, PathLike
 from casehard.io import numerals
 from casehard.io.text import read_text
 
@@ -58,6 +58,7 @@ class Table:
     rows: Integers
     separator: str  # empty for a workbook
     notes: list[str] = field(default_factory=list)
+    _numbers: dict[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -82,27 +83,27 @@ class Table:
         cells = [cell for cell in self.columns[column][:2000] if cell]
         return sum(bool(numerals.possible_marks(cell)) for cell in cells) / max(len(cells), 1)
 
-    def numbers(self, column: str, *, needed: object = True) -> Floats:
+    def numbers(self, column: str, *, needed: Booleans | bool = True) -> Floats:
         """A cell that is no number is an error where `needed` is true, and NaN elsewhere."""
-        cells = self.columns[column]
-        values = None
+        if column not in self._numbers:
+            self._numbers[column] = self._parsed(self.columns[column])
+        usable = np.abs(self._numbers[column]) <= LARGEST_VALUE
+        if (bad := ~usable & needed).any():
+            index = int(bad.argmax())
+            raise self.cell_error(index, column, _why_no_number(self.columns[column][index]))
+        return np.where(usable, self._numbers[column], np.nan)
+
+    def _parsed(self, cells: Sequence[str]) -> Floats:
         if self._table_mark == "." and "_" not in "".join(cells):
             with suppress(ValueError):
-                values = np.array(cells, dtype=float)
-        if values is None:
-            mark = numerals.decimal_mark(cells) or self._table_mark
-            proven_comma = (
-                mark == "," and self.separator == ""
-            )  # a workbook's own numbers have points
-            parsed = {
-                cell: numerals.parse(cell, "." if proven_comma and "." in cell else mark)
-                for cell in set(cells)
-            }
-            values = np.array([parsed[cell] for cell in cells])
-        usable = np.abs(values) <= LARGEST_VALUE
-        if (bad := ~usable & needed).any():
-            raise self.cell_error(int(bad.argmax()), column, _why_no_number(cells[bad.argmax()]))
-        return np.where(usable, values, np.nan)
+                return np.fromiter(map(float, cells), float, len(cells))
+        mark = numerals.decimal_mark(cells) or self._table_mark
+        in_workbook = mark == "," and self.separator == ""  # its own numbers have points
+        parsed = {
+            cell: numerals.parse(cell, "." if in_workbook and "." in cell else mark)
+            for cell in set(cells)
+        }
+        return np.array([parsed[cell] for cell in cells])
 
     def cell_error(self, index: int, column: str, fault: str) -> InputError:
         return InputError(f"row {self.rows[index]}, column {column!r}: {fault}")
@@ -230,7 +231,8 @@ def _header(head: list[Row]) -> tuple[list[str], int]:
         return names, last + 1
     units = [unit.strip("[]()-–") for unit in units]
     return [
-        f"{n} ({u})" if n and u else n for n, u in zip_longest(names, units, fillvalue="")
+        f"{n} ({u})" if n and u and not n.rstrip("])").endswith((f"({u}", f"[{u}")) else n
+        for n, u in zip_longest(names, units, fillvalue="")
     ], last + 2
 
 
@@ -239,29 +241,42 @@ def _table(rows: Iterator[Row], separator: str) -> Table:
     if any(len(cells) > MOST_COLUMNS for _, cells in head):
         raise InputError(f"there are more than {MOST_COLUMNS:,} columns.")
     names, skipped = _header(head)
-    body = [*head[skipped:], *rows]
-    notes = []
-    while len(body) > 1 and _SUMMARY.fullmatch(label := next(filter(None, body[-1][1]))):
-        if any(label in cells for _, cells in body[:-1]):
-            break  # a factor's level, such as "max"
-        notes.append(f"Row {body.pop()[0]} ({label}) is a summary, and is left out.")
     while not names[-1]:
         names = names[:-1]
-    for number, cells in body:
-        if any(cells[len(names) :]):
-            hint = (
-                " Are there decimal commas between separating commas?" if separator == "," else ""
-            )
-            raise InputError(
-                f"row {number} has more cells than the {len(names)} column names.{hint}"
-            )
+    numbers, by_position = _transposed(chain(head[skipped:], rows), len(names), separator)
+    notes = []
+    while len(numbers) > 1 and _SUMMARY.fullmatch(
+        label := next(c[-1] for c in by_position if c[-1])
+    ):
+        if any(label in column[:-1] for column in by_position):
+            break  # a factor's level, such as "max"
+        notes.append(f"Row {numbers.pop()} ({label}) is a summary, and is left out.")
+        for column in by_position:
+            column.pop()
 
     columns: dict[str, Sequence[str]] = {}
-    for position, name in enumerate(names):
-        column = [cells[position] if position < len(cells) else "" for _, cells in body]
+    for position, (name, column) in enumerate(zip(names, by_position, strict=True)):
         name = unicodedata.normalize("NFC", " ".join(name.split()))
         if name in columns:
             raise InputError(f"two columns are named {name!r}.")
         if name or any(column):
             columns[name or f"column {position + 1}"] = column
-    return Table(columns, np.array([number for number, _ in body]), separator, notes)
+    return Table(columns, np.array(numbers), separator, notes)
+
+
+def _transposed(
+    rows: Iterator[Row], width: int, separator: str
+) -> tuple[list[int], list[list[str]]]:
+    """The rows' numbers, and the columns. Keeping a list for each row would keep the collector busy."""
+    numbers, cells = [], []
+    for number, row in rows:
+        if len(row) != width:
+            if any(row[width:]):
+                hint = " Are there decimal commas between separating commas?" * (separator == ",")
+                raise InputError(
+                    f"row {number} has more cells than the {width} column names.{hint}"
+                )
+            row = (row + [""] * width)[:width]
+        numbers.append(number)
+        cells += row
+    return numbers, [cells[position::width] for position in range(width)]

@@ -79,6 +79,15 @@ def read_trials(
             f"Taken as factors, though they differ in nearly every run: {', '.join(varied)}. "
             "Ignore any that was measured, not set."
         )
+    shares = [
+        name
+        for name in columns
+        if "%" in name and name not in text and np.abs(columns[name]).max() <= 1
+    ]
+    if shares and not table.separator:
+        notes.append(
+            f"A workbook stores a cell shown as 2 % as 0.02. Check the scale of {', '.join(shares)}."
+        )
     if not factors and RESPONSE in left_out.values():
         notes.append("If a column that was left out is a setting, name the factors.")
     return replace(trials, left_out=left_out, notes=tuple(notes), aliases=aliases, scatter=scatter)

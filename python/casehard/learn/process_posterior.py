@@ -1,11 +1,12 @@
 """One response's Gaussian process, for a population of hyperparameters."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import boxcox, inv_boxcox, stdtr, stdtrit
+from scipy.linalg.lapack import dtrtri
+from scipy.special import boxcox, stdtr, stdtrit
 
 from casehard._support.native import core
 from casehard._support.types import Floats
@@ -15,6 +16,12 @@ from casehard.learn.process_prior import Hyperparameters
 
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
+
+
+@lru_cache(maxsize=16)
+def _student_table(freedom: int) -> Floats:
+    squashed = np.linspace(-1, 1, 8001)[1:-1]
+    return np.asarray(np.r_[0, stdtr(freedom, squashed / (1 - np.abs(squashed))), 1])
 
 
 class Response:
@@ -32,7 +39,8 @@ class Response:
         if not self.positive:
             return np.asarray((values - self.centre) / self.scale + 0 * power)
         ratios = values / self.scale
-        curved = np.where(ratios > 0, boxcox(np.maximum(ratios, 1e-300), power), -np.inf)
+        logs, nonzero = np.log(np.maximum(ratios, 1e-300)), np.maximum(power, 1e-20)
+        curved = np.where(ratios > 0, np.expm1(nonzero * logs) / nonzero, -np.inf)
         return np.where(power == 1, ratios - 1, curved)
 
     def inverse(self, transformed: Floats, power: Floats) -> Floats:
@@ -44,9 +52,9 @@ class Response:
             (1e-12 - 1) / np.maximum(power, 1e-9),
             boxcox(self.ceiling / self.scale, power),
         )
-        return np.asarray(
-            self.scale * np.where(power == 1, transformed + 1, inv_boxcox(inside, power))
-        )
+        nonzero = np.maximum(power, 1e-20)
+        curved = np.exp(np.log1p(nonzero * inside) / nonzero)
+        return np.asarray(self.scale * np.where(power == 1, transformed + 1, curved))
 
 
 class Forecast(NamedTuple):
@@ -74,7 +82,13 @@ class Forecast(NamedTuple):
         standard = (
             self.response.forward(np.asarray(values), self.power) - self.location
         ) / self.scale
-        return np.asarray(stdtr(self.freedom, standard).mean(axis=0))
+        # From a table over t / (1 + |t|), since SciPy's Student function is slow.
+        table, t = _student_table(self.freedom), standard.clip(-1e9, 1e9)
+        position = (1 + t / (1 + np.abs(t))) * (len(table) // 2)
+        below = position.astype(int)
+        return np.asarray(
+            (table[below] + (position - below) * (table[below + 1] - table[below])).mean(axis=0)
+        )
 
     def quantile(self, chance: float) -> Floats:
         own = self.response.inverse(
@@ -82,7 +96,7 @@ class Forecast(NamedTuple):
         )
         low, high = own.min(axis=0), own.max(axis=0)
         guess = np.median(own, axis=0)
-        for _ in range(22):
+        for _ in range(16):
             short = self.below(guess) < chance
             low, high = np.where(short, guess, low), np.where(short, high, guess)
             guess = (low + high) / 2
@@ -141,7 +155,9 @@ class Posterior:
         means, noise, scatter = process.summaries(members)
         gram = self._kernel(process.inputs[:, None], process.inputs)
         gram[:, range(means.shape[1]), range(means.shape[1])] += noise
-        self.whitener = np.linalg.inv(np.linalg.cholesky(gram))
+        for member in gram:  # one at a time, which Ctrl-C can come between
+            member[:] = dtrtri(np.linalg.cholesky(member), lower=True)[0]
+        self.whitener = gram
         self.ones = self.whitener.sum(axis=2)
         self.precision = (self.ones**2).sum(axis=1, keepdims=True)
         data = (self.whitener @ means[..., None])[..., 0]

@@ -9,6 +9,7 @@ from casehard._support.types import Floats
 from casehard.learn.training import Finished, Training
 
 _REFINEMENTS = 40
+_NOISE_FREE_LOSS = 1e-4  # an error of 0.5 % of the targets' range
 _MOST_DAMPING = 1e10
 _LEAST_DAMPING = 1e-20
 
@@ -18,6 +19,7 @@ def levenberg_marquardt(training: Training, weights: Floats) -> None:
         _sampled_levenberg_marquardt(training, weights)
     # MATLAB's trainlm: the damping starts at 0.001 on the unscaled J'J, and moves by tens.
     damping = 1e-3 / (training.rows * training.outputs)
+    refinements = 0
     while True:
         weights, _, loss, slope, damping = training.objective.step(
             weights,
@@ -27,9 +29,11 @@ def levenberg_marquardt(training: Training, weights: Floats) -> None:
             max(damping, _LEAST_DAMPING),
             _MOST_DAMPING,
             10,
-            0,
+            refinements,
         )
-        training.record(weights, loss, slope)
+        # Refined steps get further for their time, but would leap past a noisy table's best fit.
+        noise_free = training.record(weights, loss, slope) < _NOISE_FREE_LOSS
+        refinements = min(len(weights) // 20, _REFINEMENTS) * noise_free
         _check_damping(damping)
 
 

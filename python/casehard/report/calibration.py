@@ -13,6 +13,10 @@ _UNITS = {
 }
 
 
+def _unit(quantity: str) -> str:
+    return "mm" if quantity.startswith("depth") else "HV" if "hardness" in quantity else "%C"
+
+
 def calibration_data(fit: Calibration) -> dict[str, Any]:
     return {
         "kinetics": asdict(fit.kinetics),
@@ -33,7 +37,12 @@ def calibration_sections(fit: Calibration) -> list[Section]:
         for name in PARAMETERS
     ]
     rows = [
-        (r.load, r.quantity, *(f"{v:.4g}" for v in r[2:4]), *(f"{v:.3g}" for v in r[4:]))
+        (
+            r.load,
+            f"{r.quantity} ({_unit(r.quantity)})",
+            *(f"{v:.4g}" for v in r[2:4]),
+            *(f"{v:.3g}" for v in r[4:]),
+        )
         for r in fit.residuals
     ]
     errors: list[Block] = [
@@ -47,8 +56,8 @@ def calibration_sections(fit: Calibration) -> list[Section]:
     if fit.error_factor > 1.5:
         errors.append(
             Caution(
-                f"the loads disagree {fit.error_factor:.1f} times as much as measuring "
-                "errors explain. The intervals allow for it."
+                f"the fit misses the measurements by {fit.error_factor:.1f} times what their "
+                "errors explain. The intervals allow for it; check the recipes and units."
             )
         )
     return [

@@ -14,7 +14,7 @@ from casehard.carburizing.result import Result
 from casehard.carburizing.scattering import Scatter, Tolerances, scatter
 from casehard.carburizing.spec import Spec
 from casehard.io.job import Job
-from casehard.report.document import Block, Caution, Picture, Section, Table, fixed
+from casehard.report.document import Block, Caution, Picture, Section, Table
 from casehard.report.plots import literal
 from casehard.report.simulation import stage_table
 
@@ -32,7 +32,7 @@ class Verdict:
     def of_job(cls, job: Job, result: Result, progress: Progress, margin: float = 0.0) -> "Verdict":
         spec, tolerances = instance("spec", job.spec, Spec), job.tolerances or Tolerances()
         effort = len(result.carbon) * max(1, len(result.recipe.stages) / 8)
-        samples = int(np.clip(_MOST_NODE_SAMPLES / effort, 100, _SAMPLES))
+        samples = int(np.clip(round(_MOST_NODE_SAMPLES / effort, -2), 100, _SAMPLES))
         study = scatter(
             result.recipe,
             job.steel,
@@ -65,22 +65,29 @@ class Verdict:
     def sections(self) -> list[Section]:
         study, bands = self.scatter, self.tolerances
         checks = [
-            (str(c.limit), c.limit.band, c.aim.band, fixed(c.value), "yes" if c.met else "NO")
+            (
+                str(c.limit),
+                c.limit.band,
+                c.aim.band,
+                c.limit.spell(c.value),
+                "yes" if c.met else "NO",
+            )
             for c in self.checks
         ]
         spreads = [
             (
                 str(s.limit),
-                fixed(s.mean),
-                f"{fixed(s.low)} to {fixed(s.high)}",
+                s.limit.spell(s.mean),
+                f"{s.limit.spell(s.low)} to {s.limit.spell(s.high)}",
                 f"{100 * s.chance:.0f}",
             )
             for s in study.spreads
         ]
         chemistry = ", ".join(f"{element} ±{band:g}" for element, band in bands.chemistry.items())
+        potential = f", ±{bands.potential:g} %C" * ("potential" in study.shares)
         blocks: list[Block] = [
-            f"{len(study.values):,} loads within ±{bands.celsius:g} °C, ±{bands.potential:g} "
-            f"%C and {chemistry or 'one analysis'}"
+            f"{len(study.values):,} loads within ±{bands.celsius:g} °C{potential} "
+            f"and {chemistry or 'one analysis'}"
             f"{', with doubt about the model' * bands.model}. The chance of meeting every "
             f"limit is {100 * study.chance:.0f} %.",
             Table(("Quantity", "Mean", "90 % of loads", "Within limit (%)"), spreads),
@@ -120,6 +127,7 @@ class Verdict:
 def plan_data(plan: Plan, present: Recipe | None, trade: dict[float, float]) -> dict[str, Any]:
     return {
         "hours": plan.hours,
+        "remaining_hours": plan.remaining_hours,
         "hours_saved": plan.hours_saved(present) if present else None,
         "margin": plan.margin,
         "stages": [asdict(stage) for stage in plan.remaining],
@@ -128,12 +136,21 @@ def plan_data(plan: Plan, present: Recipe | None, trade: dict[float, float]) -> 
 
 
 def plan_sections(
-    plan: Plan, present: Recipe | None, present_meets: bool, trade: dict[float, float]
+    plan: Plan, spec: Spec, present: Recipe | None, present_meets: bool, trade: dict[float, float]
 ) -> list[Section]:
     facts = [
         f"The whole recipe takes {plan.hours:.2f} h. It aims inside each band by "
         f"{100 * plan.margin:g} % of its width."
     ]
+    whole = len(plan.remaining) == len(plan.recipe.stages)
+    if not whole:
+        facts.append(f"Of that, {plan.remaining_hours:.2f} h remain.")
+    peaks = [check.limit.high for check in plan.checks if check.limit.quantity == "peak_carbon"]
+    if peaks and spec.max_peak_carbon is None:
+        facts.append(
+            f"The drawing does not limit carbon, so the recipe keeps it within {peaks[0]:g} %. "
+            "max_peak_carbon changes that."
+        )
     if present:
         saved = plan.hours_saved(present)
         facts.append(
@@ -155,8 +172,7 @@ def plan_sections(
         (f"{celsius:g}", "none meets the drawing" if np.isnan(hours) else f"{hours:.2f}")
         for celsius, hours in trade.items()
     ]
-    whole = len(plan.remaining) == len(plan.recipe.stages)
     return [
         Section("Recipe" if whole else "Remaining stages", blocks),
-        Section("Temperature against time", [Table(("Hottest (°C)", "Hours"), rows)]),
+        Section("Temperature against time", [Table(("Furnace limit (°C)", "Hours"), rows)]),
     ]

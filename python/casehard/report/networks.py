@@ -111,8 +111,13 @@ def network_sections(model: NetworkModel, grouped: bool) -> list[Section]:
     errors = Table(
         (f"Error on {model.test_rows:,} held-out rows", "RMSE", "Worst", "Mean (%)"), rows
     )
+    between = (
+        f"These factors have few levels: {', '.join(model.few_levels)}. Between those, the network follows a "
+        "smooth curve that no row tests, and predict says so."
+    )
+    notes = [advice] * (not grouped) + [between] * bool(model.few_levels)
     return [
         Section(f"{model.rows:,} rows", column_blocks(model.trials)),
-        Section("Accuracy", [errors] if grouped else [errors, advice]),
+        Section("Accuracy", [errors, *notes]),
         Section("Training", _training_blocks(model.network)),
     ]

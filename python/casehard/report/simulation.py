@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from casehard._support.types import PathLike
 from casehard._support.version import __version__
 from casehard.carburizing.case import MEANINGS
-from casehard.carburizing.hardness import Hardness, hardness_level, spell_hardness
+from casehard.carburizing.hardness import Hardness, Quenches, hardness_level, spell_hardness
 from casehard.carburizing.kinetics import Kinetics
 from casehard.carburizing.phases import hrc_from_hv
+from casehard.carburizing.quench import Quench
 from casehard.carburizing.recipe import Stage
 from casehard.carburizing.result import Result
 from casehard.carburizing.steel import Steel
@@ -163,8 +164,7 @@ class SimulationReport:
             return []
         blocks: list[Block] = [
             (
-                f"After {hardness.quench}, "
-                f"{f'and {hardness.temper}' if hardness.temper else 'untempered'}. Expect "
+                f"Quench: {_quench_text(hardness.quench)}. Temper: {hardness.temper or 'none'}. Expect "
                 "hardness to be off by about 2 HRC, and by more in a steel of low hardenability."
             ),
             Picture(
@@ -357,3 +357,9 @@ def notebook_html(result: Result) -> str:
     level = 0.35 if result.steel.C < 0.33 else round(result.steel.C + 0.15, 2)
     report = SimulationReport(result, level, list(result.sites)[:8])
     return page_html("", [Section("", [*report.summary(), report.overview()])], "sections.html")
+
+
+def _quench_text(quench: Quenches) -> str:
+    if isinstance(quench, Quench):
+        return str(quench)
+    return "; ".join(f"{one} at {site}" for site, one in quench.items())

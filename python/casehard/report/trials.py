@@ -176,7 +176,7 @@ def prediction_blocks(rows: list[dict[str, Any]], coverage: float) -> list[Block
     if flagged := sum(bool(row["outside tested range"]) for row in rows):
         blocks.append(
             Caution(
-                f"{flagged} of {len(rows)} settings lie outside the tested range, where the "
+                f"{flagged} of {len(rows)} settings lie outside what was tested, where the "
                 "model only guesses."
             )
         )
