@@ -104,7 +104,7 @@ def test_a_limit_out_of_reach_is_named_alone():
         SPEC, surface_hardness=(67, 68), quench=ch.Quench(jominy=5), temper=ch.Temper(180, 2)
     )
     with pytest.raises(
-        ch.ImpossibleSpec, match="surface hardness at surface [^ ]+ HV, even on its own"
+        ch.ImpossibleSpec, match=r"surface hardness at surface [^ ]+ HV, even on its own"
     ):
         ch.design(spec, STEEL, PLATE, FURNACE)
 
@@ -130,7 +130,7 @@ part = { shape = "bar", diameter = 1, units = "in" }
 case = { units = "in" }
 temper = { fahrenheit = 356, hours = 2 }
 furnace = { max_fahrenheit = 1706 }
-spec = { case_depth = [0.03, inf], at_hardness = 50, surface_hardness = [60, 65] }
+spec = { case_depth = [0.05, inf], at_hardness = 50, surface_hardness = [60, 65] }
 quench = """
     path = tmp_path / "job.toml"
     for table, quench in (
@@ -140,7 +140,10 @@ quench = """
         path.write_text(text + table)
         job = ch.read_job(path)
         assert (job.quench, job.temper.celsius, job.furnace.max_celsius) == (quench, 180, 930)
-    assert [limit[2:] for limit in job.spec.limits("surface")] == [(0.762, np.inf), (697, 832)]
+    assert [limit[2:] for limit in job.spec.limits("surface")] == [
+        (0.05 * 25.4, np.inf),
+        (697, 832),
+    ]
     path.write_text(text + "{ jominy = 4 }")
     with pytest.raises(ch.InputError, match="jominy_mm or jominy_sixteenths"):
         ch.read_job(path)

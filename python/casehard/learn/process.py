@@ -18,7 +18,7 @@ from casehard.learn.process_prior import Hyperparameters, dimensions, hyperparam
 MOST_SETTINGS = 1000
 MOST_ROWS = 200_000
 _MOST_BASIS_VALUES = 100_000_000
-_VALUES_IN_A_BATCH = 200_000
+_VALUES_IN_A_BATCH = 2_000_000
 
 
 class ProcessRegressor(Regressor):
@@ -133,7 +133,7 @@ class ProcessRegressor(Regressor):
         outputs = []
         for output, posterior in enumerate(self._posteriors):
             members, count = posterior.ones.shape
-            size = max(32, _VALUES_IN_A_BATCH // (count * max(members, BASES * points.shape[1])))
+            size = max(1, _VALUES_IN_A_BATCH // (count * max(members, BASES * points.shape[1])))
             batches = (
                 posterior.forecast(points[start : start + size], noisy)
                 for start in range(0, len(points), size)
