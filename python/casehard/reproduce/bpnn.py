@@ -43,9 +43,13 @@ def run(study: Study) -> list[Section]:
                 *found.cells(),
             )
         )
+    curved = BPNNRegressor((10, 10, 10), max_time=study.seconds(8))
+    found = score(curved, tables["1D"], held_out_rows(tables["1D"], unseen=True))
+    rows.insert(2, ("1D, third layer tansig too", "unseen recipes", "–", "–", *found.cells()))
     note = (
         "The paper splits rows at random, so every test recipe is also in its training set. Its "
-        "data came from Abaqus; ours are simulated anew."
+        "data came from Abaqus; ours are simulated anew. Its 1D network's third hidden layer is linear, "
+        "and so adds nothing."
     )
     header = ("Study", "Scored on", "Paper mean (%)", "Paper worst (%)", *HEADER)
     return [
