@@ -71,7 +71,7 @@ def pytest_terminal_summary(terminalreporter, config, exitstatus):
     machine = f"{processor}, {INSTRUCTION_SET}, Python {platform.python_version()}."
     text = f"{machine}\n\n{_table(session.benchmarks)}\n"
     terminalreporter.write(text)
-    if config.getoption("--write-docs") and exitstatus == 0:
+    if config.getoption("--write-docs") and exitstatus == 0 and session.benchmarks:
         before, _, after = re.split(
             r"(?s)(?<=<!-- table -->\n)(.*)(?=<!-- end -->)", PAGE.read_text("utf-8")
         )

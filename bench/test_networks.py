@@ -1,75 +1,24 @@
 """Training beside torch-levenberg-marquardt, prediction beside onnxruntime, and mean shift."""
 
-import time
-from functools import cache
-from itertools import pairwise
+import multiprocessing
 
 import mlpack
 import numpy as np
 import onnxruntime
 import pytest
-import torch
-import torch_levenberg_marquardt as tlm
 from sklearn import cluster
 from sklearn.datasets import make_blobs
 
-from casehard import datasets
 from casehard.learn import BPNNRegressor, MeanShift, write_onnx
-from casehard.reproduce.scoring import held_out_rows
-
-# Hidden layers, every how-manyth training row is used, the peer's batch size and its seconds.
-PROBLEMS = {"large table": ((20,) * 5, 1, 8000, 120), "small table": ((20, 20), 20, 2000, 5)}
-
-
-@cache
-def split(name):
-    table = (
-        datasets.carburizing_shapes() if name == "large table" else datasets.carburizing_profiles()
-    )
-    test, every = held_out_rows(table, unseen=True), PROBLEMS[name][1]
-    return (
-        table.data[~test][::every],
-        table.target[~test][::every],
-        table.data[test],
-        table.target[test],
-    )
-
-
-@cache
-def peer_error(name):
-    """Its best mean relative error on unseen recipes within its time, and when it first had that."""
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    (hidden, _, batch, budget), (inputs, targets, queries, truth) = PROBLEMS[name], split(name)
-    dtype = torch.float32 if name == "large table" else torch.float64
-    low, span, floor, height = (
-        inputs.min(axis=0),
-        np.ptp(inputs, axis=0),
-        targets.min(),
-        np.ptp(targets),
-    )
-    x, q = (torch.tensor(2 * (v - low) / span - 1, dtype=dtype) for v in (inputs, queries))
-    y = torch.tensor(2 * (targets[:, None] - floor) / height - 1, dtype=dtype)
-    sizes = [inputs.shape[1], *hidden]
-    layers = [m for a, b in pairwise(sizes) for m in (torch.nn.Linear(a, b), torch.nn.Tanh())]
-    model = torch.nn.Sequential(*layers, torch.nn.Linear(sizes[-1], 1)).to(dtype)
-    module = tlm.training.LevenbergMarquardtModule(
-        model, tlm.loss.MSELoss(), learning_rate=1.0, solve_method="cholesky"
-    )
-    spent, best = 0.0, (np.inf, 0.0)
-    while spent < budget:
-        started, rows = time.perf_counter(), torch.randperm(len(x))[:batch]
-        module.training_step(x[rows], y[rows])
-        spent += time.perf_counter() - started
-        with torch.no_grad():
-            predicted = floor + height * (model(q).numpy()[:, 0] + 1) / 2
-        best = min(best, (float(np.abs(predicted / truth - 1).mean()), spent))
-    return best
+from training_peer import PROBLEMS, peer_error, split
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_time_to_the_peers_error(measure, name):
-    (goal, peer_seconds), (inputs, targets, queries, truth) = peer_error(name), split(name)
+    # In a process of its own, since torch crashes beside NGSolve.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        goal, peer_seconds = pool.apply(peer_error, (name,))
+    inputs, targets, queries, truth = split(name)
     for iterations in np.unique(np.geomspace(5, 2000, 30).astype(int)):
         model = BPNNRegressor(
             PROBLEMS[name][0], max_iter=iterations, n_jobs=1, validation_fraction=0
