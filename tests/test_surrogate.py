@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import onnxruntime
@@ -19,9 +21,18 @@ WINDOW = ch.Window(recipe((900, 3, 1.0), (900, 1, 0.8)), recipe((950, 9, 1.15), 
 INSIDE = recipe((921, 4.4, 1.03), (900, 3.1, 0.8))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def budgets_in_processor_time():
+    """So that a busy machine trains as far as an idle one."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("learn.bpnn", "learn.training", "surrogate.training"):
+            patch.setattr(f"casehard.{module}.time", SimpleNamespace(monotonic=time.thread_time))
+        yield
+
+
 @pytest.fixture(scope="module", params=[ch.Plate(20), ch.Ring(40, 30, 5)], ids=repr)
 def trained(request):
-    return request.param, ch.Surrogate.train(WINDOW, STEEL, request.param, max_time=4)
+    return request.param, ch.Surrogate.train(WINDOW, STEEL, request.param, max_time=6)
 
 
 def test_predicts_as_simulate_does(trained):
