@@ -115,7 +115,7 @@ def _repeats(target: str, values: Floats | None, candidates: dict[str, Floats]) 
         for name in candidates
         if stem(name) == stem(target) != () or (not stem(name) and words(name))
     ]
-    if values is None or len(found) == len(candidates):
+    if values is None or np.isnan(values).all() or len(found) == len(candidates):
         return [name for name in found if set(words(name)) - set(words(target))]
     names, slack = list(candidates), 0.03 * np.nanstd(values)
     for first, count in itertools.product(range(len(names)), range(2, 11)):
