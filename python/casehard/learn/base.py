@@ -34,7 +34,7 @@ def checked_inputs(estimator: Any, X: Any, *, reset: bool) -> Floats:
 def bounded(name: str, values: Floats) -> Floats:
     if not -LARGEST_VALUE <= values.min() <= values.max() <= LARGEST_VALUE:
         raise InputError(f"{name} has a value that is not finite, or is beyond ±{LARGEST_VALUE:g}.")
-    return values
+    return np.require(values, requirements=["ALIGNED"])  # a view of raw bytes may not be
 
 
 class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -96,6 +96,7 @@ class BPNNRegressor(Regressor):
             type(X) is np.ndarray
             and X.dtype.char in "fd"
             and X.size > 0
+            and X.flags.aligned
             and "feature_names_in_" not in state
         )
         outputs = None
