@@ -59,13 +59,8 @@ Table<double> factor_kernels(View bases, Index per_factor, View weights, View in
                              const Eigen::VectorXd& damping) {
   const FactorKernel kernel = checked_kernel(bases, per_factor, weights, interactions, damping);
   Table<double> values(weights.rows(), bases.cols());
-  constexpr Index kBlock = 192;  // pairs whose bases stay in cache for every member
-  for (Index first = 0; first < bases.cols(); first += kBlock) {
-    const Index end = std::min(first + kBlock, bases.cols());
-    for (Index member = 0; member < weights.rows(); ++member) {
-      kernel.evaluate(member, first, end, values.row(member).data());
-    }
-  }
+  for (Index member = 0; member < weights.rows(); ++member)
+    kernel.evaluate(member, values.row(member).data());
   return values;
 }
 

@@ -25,12 +25,13 @@ void evaluate_chunk(const FactorKernel& kernel, Index member, Index first, doubl
 
 }  // namespace
 
-void FactorKernel::evaluate(Index member, Index first, Index end, double* values) const {
+void FactorKernel::evaluate(Index member, double* values) const {
   constexpr int kChunk = Tile<double>::kRows;
-  for (; first + kChunk <= end; first += kChunk) {
+  Index first = 0;
+  for (; first + kChunk <= bases.cols(); first += kChunk) {
     evaluate_chunk<Tile<double>::Column>(*this, member, first, values);
   }
-  for (; first < end; ++first) {
+  for (; first < bases.cols(); ++first) {
     evaluate_chunk<Eigen::Array<double, 1, 1>>(*this, member, first, values);
   }
 }
@@ -42,7 +43,7 @@ Table<double> likelihood_terms(const FactorKernel& kernel, const TableView<doubl
       Table<double>::Constant(targets.rows(), 2, std::numeric_limits<double>::infinity());
   parallel_for(targets.rows(), threads, watch, [&](Index member) {
     Eigen::VectorXd pairs(kernel.bases.cols());
-    kernel.evaluate(member, 0, pairs.size(), pairs.data());
+    kernel.evaluate(member, pairs.data());
     LowerTriangle<double> matrix(size);
     matrix.values.setZero();
     const double* value = pairs.data();

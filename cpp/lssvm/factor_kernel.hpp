@@ -18,7 +18,7 @@ struct FactorKernel {
   Index bases_per_factor;
 
   // One member's kernel at every pair.
-  void evaluate(Index member, Index first, Index end, double* values) const;
+  void evaluate(Index member, double* values) const;
 };
 
 // The terms of a Gaussian process's likelihood, with a constant mean integrated out. For each

@@ -34,6 +34,13 @@ def write_text(path: PathLike, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make {folder}: {error.strerror}.") from None
+
+
 def existing_file(path: PathLike, most_megabytes: int) -> Path:
     """Check that an input file can be read, and is within the size that its reader takes."""
     file = Path(path)

@@ -15,7 +15,7 @@ from casehard.carburizing.kinetics import DEFAULT_KINETICS, Kinetics
 from casehard.carburizing.load import Load
 from casehard.carburizing.recipe import Recipe
 from casehard.carburizing.steel import Steel
-from casehard.carburizing.sweeping import common_grading, sweep
+from casehard.carburizing.sweeping import common_grading, sweep, threads_worth_starting
 from casehard.geometry.part import At, Part
 
 PARAMETERS = ("beta", "diffusivity_scale", "potential_offset")
@@ -110,10 +110,9 @@ class _LoadModel:
         self.load, self.base, self.measurements = load, base, list(load.measurements())
         extremes = [moved(base, sign * 2 * PRIOR) for sign in (-1, 1)]
         self.grading = common_grading(load.recipe, load.steel, extremes)
-        self.gauge = Gauge(
-            load, load.steel, load.part.discretize(self.grading)[0], self.grading, load.at
-        )
-        self.threads = threads if self.gauge.sample.nodes.shape[-1] > 2 else 1  # 1D is too brief
+        mesh = load.part.discretize(self.grading)[0]
+        self.gauge = Gauge(load, load.steel, mesh, self.grading, load.at)
+        self.threads = threads_worth_starting(mesh, threads)
 
     def fields(self, normals: Floats) -> Floats:
         load, kinetics = self.load, [moved(self.base, PRIOR * row) for row in normals]

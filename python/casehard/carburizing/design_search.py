@@ -14,7 +14,7 @@ from casehard.carburizing.kinetics import Kinetics
 from casehard.carburizing.recipe import Recipe
 from casehard.carburizing.spec import Inspection, Spec, misses
 from casehard.carburizing.steel import Steel
-from casehard.carburizing.sweeping import common_grading, sweep
+from casehard.carburizing.sweeping import common_grading, sweep, threads_worth_starting
 from casehard.geometry.part import Part
 
 _TOLERANCE = 1e-4  # tight, so that differences give smooth slopes
@@ -40,7 +40,7 @@ class Search:
         part: Part,
         kinetics: Kinetics,
         margin: float,
-        n_jobs: int | None,
+        threads: int,
         progress: Progress,
     ) -> None:
         self.schedule, self.spec, self.steel, self.part, self.kinetics = (
@@ -50,12 +50,12 @@ class Search:
             part,
             kinetics,
         )
-        self.n_jobs, self.progress, self.simulations = n_jobs, progress, 0
+        self.most_threads, self.progress, self.simulations = threads, progress, 0
         self.limits = spec.limits(part.default_site)
         self.aims = [limit.narrowed(margin) for limit in self.limits]
         self.pursued, self.budget = list(range(len(self.aims))), _MOST_EVALUATIONS
         self.start = self._first_guess()
-        self.unit = np.maximum(self.start, 1.0 * schedule.steps)
+        self.unit = np.maximum(self.start, schedule.steps)
 
     def values(self, recipes: Sequence[Recipe]) -> Floats:
         self.simulations += len(recipes)
@@ -75,10 +75,8 @@ class Search:
     def _mesh_for(self, recipes: Sequence[Recipe]) -> None:
         self.grading = common_grading(recipes, self.steel, self.kinetics)
         mesh = self.part.discretize(self.grading)[0]
-        self.inspection, self.threads = (
-            Inspection(self.spec, self.steel, mesh, self.grading),
-            self.n_jobs if len(mesh.nodes) > 300 else 1,
-        )
+        self.inspection = Inspection(self.spec, self.steel, mesh, self.grading)
+        self.threads = threads_worth_starting(mesh, self.most_threads)
 
     def _first_guess(self) -> Floats:
         """Depth goes as the root of time."""

@@ -210,10 +210,7 @@ def _explanation(plan: Plan, search: Search) -> str:
                 f"the nearest recipe has no {limit}: the section passes {search.spec.level_name} "
                 "right through, or nowhere. Check the steel, the quench and the part's size."
             )
-        alone = (
-            search.nearest_alone(k) if len(missed) > 1 else np.clip(value, limit.low, limit.high)
-        )
-        if not limit.low <= alone <= limit.high:
+        if len(missed) > 1 and not limit.low <= (alone := search.nearest_alone(k)) <= limit.high:
             return (
                 f"no recipe in this furnace meets {limit} {limit.band}, even on its own. The "
                 f"nearest gives {limit.spell(alone)} {limit.unit}".rstrip()

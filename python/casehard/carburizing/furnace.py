@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from casehard._support.errors import InputError, flag, number
+from casehard._support.errors import InputError, flag
 from casehard._support.immutable import Immutable
 from casehard._support.types import Floats
 from casehard.carburizing.recipe import (
@@ -68,13 +68,9 @@ class Furnace(Immutable):
             "pause_minutes": (0.1, 240, "minutes"),
             "flux": (1e-6, 1, "%C·mm/s"),
         }
-        optional = ("quench_celsius", "cooling_rate", "heating_rate", "flux")
-        given = {
-            name: getattr(self, name)
-            for name in ranges
-            if getattr(self, name) is not None or name not in optional
-        }
-        self._settle(**{name: number(name, value, *ranges[name]) for name, value in given.items()})
+        self._settle_numbers(
+            ranges, optional=("quench_celsius", "cooling_rate", "heating_rate", "flux")
+        )
         if self.min_potential > self.max_potential:
             raise InputError(
                 f"min_potential = {self.min_potential:g} is above max_potential = "

@@ -60,13 +60,7 @@ class Load(Criterion):
             "carbon_error": (1e-4, 1),
             "hardness_error": (0.5, 200),
         }
-        self._settle(
-            **{
-                name: number(name, v, *span)
-                for name, span in ranges.items()
-                if (v := getattr(self, name)) is not None
-            }
-        )
+        self._settle_numbers(ranges, optional=ranges)
         self._settle(
             profile=_series("profile", self.profile, 0, 2.5, "%C"),
             traverse=_series("traverse", self.traverse, 80, 1200, "HV"),

@@ -41,13 +41,7 @@ class Quench(Immutable):
             "thickness": (0.5, 2000, "mm"),
             "coldest": (-200, 250, "°C"),
         }
-        self._settle(
-            **{
-                name: number(name, v, *span)
-                for name, span in ranges.items()
-                if (v := getattr(self, name)) is not None
-            }
-        )
+        self._settle_numbers(ranges, optional=ranges)
         if self.medium is not None:
             choice("medium", self.medium, MEDIA)
         if (

@@ -139,6 +139,11 @@ def common_grading(
     return _Rows(recipes, steel, kinetics).grading(1.0)
 
 
+def threads_worth_starting(mesh: Grid, threads: int) -> int:
+    """For a sweep of a few rows. On a small mesh it ends before a thread has started."""
+    return threads if len(mesh.nodes) > 300 else 1
+
+
 class _Rows:
     def __init__(self, recipes: object, steels: object, kinetics: object) -> None:
         self.recipes = _listed("recipes", recipes, Recipe)

@@ -47,14 +47,13 @@ def design(
     job = read_job(job_file, calibration)
     check_outputs([csv, report], [*job.files, *filter(None, [so_far])])
     done, present = read_recipe(so_far) if so_far else None, job.given_recipe
-    meets = (
-        present is not None
-        and job.spec is not None
-        and all(check.met for check in designing.inspect(job.spec, job.simulate()))
-    )
     with place(job_file):
         if job.spec is None:
             raise InputError("a design needs a [spec] table.")
+    meets = present is not None and all(
+        check.met for check in designing.inspect(job.spec, job.simulate())
+    )
+    with place(job_file):
         problem = job.spec, job.steel, job.part, job.furnace, job.kinetics
         with progress("Designing") as advance:
             plan = designing.design(*problem, margin=margin, done=done, progress=advance)

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from casehard._support.errors import InputError
-from casehard._support.files import atomic_path
+from casehard._support.files import atomic_path, make_folder
 from casehard.cli.options import AsJson
 from casehard.cli.output import show
 
@@ -17,10 +16,7 @@ def examples(
     as_json: AsJson = False,
 ) -> None:
     """Copy the example jobs and tables into a folder. Files that are there already stay."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make {folder}: {error.strerror}.") from None
+    make_folder(folder)
     sources = {
         folder / source.name: source
         for source in (resources.files("casehard") / "examples").iterdir()

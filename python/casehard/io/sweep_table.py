@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from casehard._support.errors import InputError, optional_module
-from casehard._support.files import atomic_path, write_text
+from casehard._support.files import atomic_path, make_folder, write_text
 from casehard._support.types import Progress
 from casehard._support.version import __version__
 from casehard.carburizing.case import deepest_crossings
@@ -110,10 +110,7 @@ class GridSweep:
             not file.name.startswith(".") for file in folder.glob("*")
         ):
             raise InputError(f"{folder} is not empty. Choose another folder.")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make {folder}: {error.strerror}.") from None
+        make_folder(folder)
         for leftover in folder.glob(".*.partial.parquet"):
             leftover.unlink()
         write_text(manifest, text)
